@@ -18,6 +18,13 @@ def check_positive(name: str, value: Any) -> float:
     return float(value)
 
 
+def check_all_positive(name: str, values: Any) -> None:
+    if np.ndim(values) != 1:
+        raise ValueError(f"{name} must list numbers, not {values!r}.")
+    for value in values:
+        check_positive(f"Each of {name}", value)
+
+
 def check_count(name: str, value: Any, least: int = 1) -> int:
     """The value as a plain integer."""
     if not isinstance(value, Integral) or int(value) < least:

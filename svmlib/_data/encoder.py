@@ -11,7 +11,6 @@ from .variables import CYCLES, Category, Number, Variable, part_of
 
 _INTERVALS = 128  # between knots; ranks are then right to within one percent
 _MOST_EXAMPLES = 3  # of unfamiliar values in a warning; further columns are only named
-_MOST_LEVELS = 200  # each costs as much time as a column of numbers
 # Text is an identifier if this share of its cells differ. A handful of rows cannot tell.
 _IDENTIFIER_SHARE, _FEWEST_ROWS_TO_JUDGE = 0.9, 10
 
@@ -80,7 +79,10 @@ class Encoder:
 def fitted_encoder(
     table: list[Column], named: bool, rows: np.ndarray, labels: np.ndarray, weight: np.ndarray
 ) -> Encoder:
-    """Describe the given ``rows``. ``labels`` and ``weight`` run along them."""
+    """Describe the given ``rows``. ``labels`` and ``weight`` run along them.
+
+    The labels affect only the order of the variables.
+    """
     kinds, keyed = [], []
     for index, whole in enumerate(table):
         kind, found = _kind(whole), []
@@ -154,14 +156,14 @@ def _category(index: int, column: Column, labels: np.ndarray, weight: np.ndarray
         return []
     if len(levels) < 2:
         return []
-    codes = {level: code for code, level in enumerate(levels)}
-    totals = np.zeros((len(levels), labels.max() + 1))
-    cells = np.array([codes[name] for name in names]) * totals.shape[1] + labels
-    totals += np.bincount(cells, weight / weight.sum(), totals.size).reshape(totals.shape)
-    keys = np.column_stack([totals.sum(axis=1), totals]).astype(np.float32).tolist()
-    commonest_first = sorted(range(len(levels)), key=keys.__getitem__, reverse=True)
-    ordered = [levels[code] for code in commonest_first]
-    variable = Category(index, ordered[:_MOST_LEVELS], ordered[_MOST_LEVELS:])
+    code_of = {level: code for code, level in enumerate(levels)}
+    codes, share = np.array([code_of[name] for name in names]), weight / weight.sum()
+    # Rounding makes equal shares tie for any unit of weight. The sort then keeps the names' order.
+    shares = np.bincount(codes, share).astype(np.float32)
+    variable = Category(index, [levels[code] for code in np.argsort(-shares, kind="stable")])
+    n_classes = labels.max() + 1
+    by_class = np.bincount(codes * n_classes + labels, share, len(levels) * n_classes)
+    keys = np.column_stack([shares, by_class.reshape(-1, n_classes)]).astype(np.float32).tolist()
     return [((1, sorted(keys), str(column.name)), variable)]
 
 

@@ -1,10 +1,11 @@
 """The variables that a raw column gives: numbers placed among knots, or categories.
 
 A variable turns each cell into a position. For a number, that is 2.5 if it lies halfway between
-knots 2 and 3. For a category, it is the index of the level, or −1 if the level has no index.
+knots 2 and 3. For a category, it is the index of the level, or −1 if training lacked the level.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -43,14 +44,15 @@ class Number:
 class Category:
     column: int
     levels: list[str | None]
-    """None is the level of missing values, if training had any."""
-    rare: list[str | None]
-    """Levels of the training rows that are too many to get an index each."""
+    """The commonest first. None is the level of missing values, if training had any."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Release 0.2.0 listed the levels beyond the 200 commonest apart.
+        self.column, self.levels = state["column"], state["levels"] + state.get("rare", [])
 
     def positions(self, column: Column) -> tuple[np.ndarray, str | None]:
         """Also one level that training did not have, if there is any."""
-        known = dict.fromkeys([None, *self.rare], -1)
-        known |= {level: index for index, level in enumerate(self.levels)}
+        known = {None: -1} | {level: index for index, level in enumerate(self.levels)}
         names, unseen = column.each(as_level), None
         if new := sorted(set(names) - set(known)):
             by_number = {_as_code(level): index for level, index in known.items() if level}

@@ -5,8 +5,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from . import codes
 from .matrices import Gram
-from .tables import Index, Table
+from .tables import Table
 
 _LOWEST_EXPONENT = -600  # below it, subnormal numbers would slow every later product
 
@@ -26,16 +27,36 @@ class DistanceGram(Gram):
         exponent[exponent > 0] = 0
         return np.exp(exponent, out=exponent)
 
-    def compiled_distances(self, points: np.ndarray, columns: Index, squared: bool) -> np.ndarray:
-        """Sums of absolute or squared differences between dense points and some rows of ``Y``."""
-        from .differences import summed_differences
-
-        others = np.ascontiguousarray(self.Y[columns].T)
-        return summed_differences(np.ascontiguousarray(points), others, squared)
-
-    def can_compile(self, points: Table) -> bool:
-        return self.compiled and not (sparse.issparse(points) or sparse.issparse(self.Y))
-
     @cached_property
     def diagonal(self) -> np.ndarray:
         return np.ones(self.shape[0])
+
+
+class ColumnwiseGram(DistanceGram):
+    """Its distance is a sum over the columns, of which the last ``len(costs)`` hold codes."""
+
+    squared: bool
+    """Whether a column of numbers adds its squared difference, or the absolute one."""
+
+    def __init__(self, X: Table, Y: Table, costs: np.ndarray) -> None:
+        """``costs`` holds what two different codes add in each of their columns."""
+        super().__init__(X, Y)
+        self._costs = costs
+
+    def plain_distances(self, A: Table, B: Table) -> np.ndarray:
+        """The sum over columns of numbers, without the compiler."""
+        raise NotImplementedError
+
+    def distances(self, points: Table, others: Table) -> np.ndarray:
+        (A, A_codes), (B, B_codes) = (codes.split(X, len(self._costs)) for X in (points, others))
+        if not self.compiled or sparse.issparse(A) or sparse.issparse(B):
+            total = self.plain_distances(A, B)
+            codes.add_mismatches(total, A_codes, B_codes, self._costs)
+            return total
+        from .differences import add_mismatches, summed_differences
+
+        packed = np.ascontiguousarray
+        total = summed_differences(packed(A), packed(B.T), self.squared)
+        if len(self._costs):
+            add_mismatches(total, packed(A_codes), packed(B_codes.T), self._costs)
+        return total

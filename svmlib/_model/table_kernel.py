@@ -18,7 +18,8 @@ class TableKernel(TiledKernel):
 
     ``heights`` holds a list for each term of ``kernel``, with an array for each variable of
     ``encoder``. A number gives one feature, which has these heights at its knots and is linear
-    between them. A category gives one feature for each level: its height there, and otherwise 0.
+    between them. A category's array has a row of features for each level in turn, and a last row
+    for all other levels. Learning gives it one feature: a code that ``kernel`` tests for equality.
     """
 
     hyperparameters = ("kernel",)
@@ -29,13 +30,26 @@ class TableKernel(TiledKernel):
         self.heights = heights
         self.kernel = kernel
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # Release 0.2.0 gave a category an indicator for each level, and stored only their heights.
+        self.heights = [
+            [
+                np.eye(len(height) + 1, len(height)) * height
+                if isinstance(variable, Category) and height.ndim == 1
+                else height
+                for variable, height in zip(self.encoder.variables, term)
+            ]
+            for term in self.heights
+        ]
+
     def encode(self, X: Any) -> np.ndarray:
         return self.features(self.encoder.positions(X))
 
     def features(self, positions: np.ndarray) -> np.ndarray:
         """From the encoder's positions, term after term. Without variables, they are all 0."""
         parts = [
-            (own[:, None] == np.arange(len(height))) * height
+            height[np.minimum(own.astype(int), len(height) - 1)]
             if isinstance(variable, Category)
             else np.interp(own, np.arange(len(height)), height)
             for term in self.heights

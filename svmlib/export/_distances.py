@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from .._gram import tables
+from .._gram import codes, tables
 from .._gram.tables import Table
 from ._graph import Graph, Tensor
 
@@ -39,6 +39,26 @@ def squared_distances(
     own_norms = graph.op("Mul", graph.sum(graph.op("Mul", u, u)), factor)
     products = inner_products(graph, u, -2 * factor * shifted)
     return graph.op("Add", graph.op("Add", products, norms), own_norms)
+
+
+def with_codes(
+    graph: Graph,
+    x: Tensor,
+    vectors: Table,
+    costs: np.ndarray,
+    of_numbers: Callable[[Tensor, Table], Tensor],
+) -> Tensor:
+    """``of_numbers`` of the first columns, plus ``Σ costs[j] [x[j] ≠ v[j]]`` over the last ones."""
+    if not len(costs):
+        return of_numbers(x, vectors)
+    numbers, their_codes = codes.split(vectors, len(costs))
+    first, last = np.split(np.arange(vectors.shape[1]), [numbers.shape[1]])
+    graph.needs(their_codes.size)
+    equal = graph.op("Equal", graph.op("Unsqueeze", graph.columns(x, last), [2]), their_codes.T)
+    sums = graph.op("MatMul", costs, graph.cast(graph.op("Not", equal)))
+    return (
+        graph.op("Add", sums, of_numbers(graph.columns(x, first), numbers)) if len(first) else sums
+    )
 
 
 def _summed_differences(

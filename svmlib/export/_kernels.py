@@ -8,7 +8,7 @@ import numpy as np
 from .. import kernels
 from .._gram.tables import Table
 from .._model.table_kernel import TableKernel
-from ._distances import absolute_distances, inner_products, squared_distances
+from ._distances import absolute_distances, inner_products, squared_distances, with_codes
 from ._graph import Graph, Tensor
 
 
@@ -50,14 +50,24 @@ def _gaussian(graph: Graph, kernel: kernels.Gaussian, x: Tensor, vectors: Table)
 
 
 def _laplacian(graph: Graph, kernel: kernels.Laplacian, x: Tensor, vectors: Table) -> Tensor:
-    distances = absolute_distances(graph, x, vectors)
-    return graph.op("Exp", graph.op("Mul", distances, -float(kernel.gamma)))
+    factor = -float(kernel.gamma)
+
+    def of_numbers(own: Tensor, numbers: Table) -> Tensor:
+        return graph.op("Mul", absolute_distances(graph, own, numbers), factor)
+
+    costs = factor * np.asarray(kernel.code_distances, dtype=float)
+    return graph.op("Exp", with_codes(graph, x, vectors, costs, of_numbers))
 
 
 def _matern(graph: Graph, kernel: kernels.Matern, x: Tensor, vectors: Table) -> Tensor:
     # For nu = 0.5 the root would turn an error of 1e-16 at equal points into one of 1e-8.
     rate, by_differences = float(4 * kernel.nu * kernel.gamma), kernel.nu == 0.5
-    squared = graph.op("Abs", squared_distances(graph, x, vectors, rate, by_differences))
+
+    def of_numbers(own: Tensor, numbers: Table) -> Tensor:
+        return squared_distances(graph, own, numbers, rate, by_differences)
+
+    costs = rate * np.asarray(kernel.code_distances, dtype=float) ** 2
+    squared = graph.op("Abs", with_codes(graph, x, vectors, costs, of_numbers))
     t = graph.op("Sqrt", squared)
     decay = graph.op("Exp", graph.op("Neg", t))
     if kernel.nu == 0.5:

@@ -8,7 +8,7 @@ from .._data.cells import Column, as_level, as_number
 from .._data.variables import CYCLE_START, CYCLES, Category, Number
 from .._model.table_kernel import TableKernel
 from ..kernels import Kernel, Scaled
-from ._columns import MISSING_TEXT, Part, as_matrix, each_column, look_up, one_hot
+from ._columns import MISSING_TEXT, Part, as_matrix, each_column, look_up
 from ._graph import Graph, Tensor
 
 
@@ -40,9 +40,7 @@ def features(graph: Graph, kernel: TableKernel, x: Tensor) -> Tensor:
     numbers = [variable for variable in every if isinstance(variable, Number)]
     ramps = _ramps(graph, graph.columns(x, range(len(numbers))), numbers) if numbers else None
     levels = [
-        one_hot(graph, graph.columns(x, [index]), len(variable.levels))
-        for index, variable in enumerate(every)
-        if isinstance(variable, Category)
+        graph.cast(graph.columns(x, index), np.int64) for index in range(len(numbers), len(every))
     ]
     parts = []
     for term in kernel.heights:
@@ -51,8 +49,8 @@ def features(graph: Graph, kernel: TableKernel, x: Tensor) -> Tensor:
             rises = graph.op("Mul", ramps, _padded([np.diff(h) for h in at_knots], 0.0))
             total = graph.sum(rises, axis=2, keepdims=False)
             parts.append(graph.op("Add", total, [heights[0] for heights in at_knots]))
-        if levels:
-            parts.append(graph.op("Mul", graph.side_by_side(levels), np.concatenate(at_levels)))
+        for level, rows in zip(levels, at_levels):
+            parts.append(graph.op("Gather", rows, graph.op("Min", level, len(rows) - 1)))
     return graph.side_by_side(parts) if parts else x
 
 
@@ -84,7 +82,7 @@ def _part_of(graph: Graph, x: Tensor, part: str) -> Tensor:
 
 def _indices(variable: Category, column: Part) -> dict[str | float, int]:
     """Each way in which a level may arrive, with the index that the variable gives it."""
-    known = [level for level in variable.levels + variable.rare if level is not None]
+    known = [level for level in variable.levels if level is not None]
     codes = []
     for level in known:
         with suppress(ValueError):

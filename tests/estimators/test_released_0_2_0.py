@@ -116,7 +116,9 @@ def test_saved_models_with_a_learned_kernel_are_exported(name):
 @files_of(CASES["kernels"])
 def test_saved_kernels_keep_their_values(file):
     case = CASES["kernels"][Path(file).stem]
-    for kernel in opened(file):
+    first, second = opened(file)
+    assert first == second
+    for kernel in (first, second):
         assert_allclose(kernel(table(case["rows"])), case["matrix"], rtol=0, atol=1e-12)
         assert_allclose(kernel.theta, case["theta"])
         assert clone(kernel) == kernel

@@ -18,6 +18,7 @@ from sklearn.pipeline import make_pipeline, make_union
 
 from svmlib import AutoKernelClassifier, KernelLogisticRegression, PlattSVM, SoftMarginSVM
 from svmlib.export import onnx_inputs, to_onnx
+from svmlib.kernels import Laplacian, Matern
 
 pytestmark = pytest.mark.filterwarnings("ignore:Column", "ignore:Found unknown categories")
 
@@ -104,6 +105,30 @@ def test_inputs_built_by_hand(auto, missing):
 def test_other_tables(convert, new, agrees):
     X, y = table(0)
     agrees(AutoKernelClassifier().fit(convert(X), y == "low"), convert(new))
+
+
+@pytest.mark.parametrize("columns", [["shop"], ["shop", "size"]])
+def test_many_levels_and_an_unseen_one(columns, agrees):
+    rng = np.random.default_rng(0)
+    shops = np.arange(600) // 2
+    X = pd.DataFrame({"shop": [f"shop {n}" for n in shops], "size": rng.normal(size=600)})[columns]
+    model = AutoKernelClassifier().fit(X, shops % 2)
+    assert model.score(X, shops % 2) == 1
+    exported = agrees(model, pd.concat([X, X[:2].assign(shop=["kiosk", None])]))
+    assert exported.ByteSize() < 100_000
+
+
+@pytest.mark.parametrize("first", [0, 2], ids=["mixed", "only codes"])
+@pytest.mark.parametrize(
+    "kernel",
+    [Laplacian(0.3, [0.7, 2]), *(Matern(0.3, nu, [0.7, 2]) for nu in (0.5, 2.5))],
+    ids=str,
+)
+def test_a_kernel_on_codes(kernel, first, blobs, agrees):
+    X, y, new = blobs()
+    X, new = (np.hstack([rows[:, first:2], rows[:, 2:].round()]) for rows in (X, new))
+    agrees(KernelLogisticRegression(kernel=kernel).fit(X, y), new)
+    agrees(PlattSVM(kernel=kernel.with_widths([3.0] * X.shape[1])).fit(X, y), new)
 
 
 def test_a_learned_kernel_in_another_estimator(auto, new, agrees):

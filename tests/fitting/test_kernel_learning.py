@@ -44,6 +44,7 @@ def test_leave_one_out_leaves_out_one_unit_of_weight():
 @pytest.mark.parametrize("kind", [Rough, Smooth])
 def test_a_term_matches_its_kernel_object_and_has_its_gradient(kind):
     frame = pd.DataFrame(POINTS).mask(POINTS > 1.8).assign(text=list("abc") * 20)
+    frame["shop"] = [f"shop {n // 2}" for n in range(N)]
     encoder = fitted_encoder(columns_of(frame), True, np.arange(N), LABELS, np.ones(N))
     rows = merged(encoder.positions(frame), LABELS, np.ones(N), np.zeros(N))
     term = kind(encoder.variables, rows, warp_sd=1.0)
@@ -64,6 +65,24 @@ def test_a_term_matches_its_kernel_object_and_has_its_gradient(kind):
         term.parameters[name] += step
         assert np.vdot(G + G.T, plain() - expected) == pytest.approx(np.vdot(slope, step), rel=1e-3)
         term.parameters[name] -= step
+
+
+@pytest.mark.parametrize(
+    ("kind", "plain", "height"),
+    [(Rough, kernels.Laplacian(1), 0.25), (Smooth, kernels.Matern(0.5), 1.5 / np.sqrt(2))],
+)
+def test_a_term_on_categories_equals_its_kernel_on_indicators(kind, plain, height):
+    frame = pd.DataFrame({count: [f"level {n % count}" for n in range(N)] for count in range(2, 8)})
+    encoder = fitted_encoder(columns_of(frame), True, np.arange(N), LABELS, np.ones(N))
+    rows = merged(encoder.positions(frame), LABELS, np.ones(N), np.zeros(N))
+    term, widths = kind(encoder.variables, rows, warp_sd=1.0), np.linspace(0.5, 2, 6)
+    term.parameters["widths"] += np.log(widths)
+    term.update()
+    heights = height * term.start_factor(6) / widths
+    indicators = (rows.positions[:, :, None] == np.arange(7)) * heights[:, None]
+    K = term.matrix(term.map.layout(rows.positions))[0]
+    assert_allclose(K, term.scale * plain(indicators.reshape(len(K), -1)), rtol=1e-5)
+    assert len(term.map.owner) == 6
 
 
 @pytest.mark.parametrize("kernel", [kernels.Laplacian(0.3), kernels.Matern(0.3)], ids=str)

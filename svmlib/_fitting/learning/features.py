@@ -2,6 +2,7 @@
 
 A number's feature is piecewise linear in its position. Each interval between knots has a fixed
 rise, which is divided by the variable's width and multiplied by the slope of its warp.
+A category keeps its codes. Two different ones lie a fixed step apart, divided by its width.
 """
 
 from typing import NamedTuple
@@ -26,7 +27,8 @@ class Layout(NamedTuple):
 
     interpolation: sparse.csr_array
     """From the heights of all knots to the numbers' features, row after row."""
-    one_hot: np.ndarray
+    codes: np.ndarray
+    """Shape (n_rows, n_categories), in single precision."""
 
 
 class FeatureMap:
@@ -45,9 +47,8 @@ class FeatureMap:
             self._rises[index, 1 : len(mass)] = np.diff(heights)
             if len(mass) > 2:
                 self._basis[index, 1 : len(mass)] = _warp_basis((ranks[1:] + ranks[:-1]) / 2)
-        self._level = _RANK_STEP / 2 if on_ranks else _STANDARD_STEP / np.sqrt(2)
-        levels_owner = np.repeat(np.arange(len(numbers), len(variables)), self._n_levels)
-        self.owner = np.append(np.arange(len(numbers)), levels_owner).astype(int)
+        self._step = _RANK_STEP if on_ranks else _STANDARD_STEP
+        self.owner = np.arange(len(variables))
         """The variable of each feature."""
 
     def layout(self, positions: np.ndarray) -> Layout:
@@ -60,36 +61,36 @@ class FeatureMap:
             (entries[0].ravel(), entries[1].ravel(), 2 * np.arange(own.size + 1)),
             shape=(own.size, self._rises.size),
         )
-        codes = positions[:, self.n_numbers :].T
-        one_hot = [code[:, None] == np.arange(count) for code, count in zip(codes, self._n_levels)]
-        return Layout(interpolation, np.hstack([np.empty((len(positions), 0), bool), *one_hot]))
+        return Layout(
+            interpolation, np.array(positions[:, self.n_numbers :], np.float32, order="C")
+        )
 
     def move_to(self, log_factors: np.ndarray, warps: np.ndarray) -> None:
         """Set the log of 1 / width (n_variables,) and the warps (n_numbers, WARP_POINTS)."""
         log_slopes = np.einsum("vkp,vp->vk", self._basis, warps)
         self._moved = self._rises * np.exp(log_factors[: self.n_numbers, None] + log_slopes)
-        self._level_heights = self._level * np.exp(log_factors[self.owner[self.n_numbers :]])
+        self.code_distances = self._step * np.exp(log_factors[self.n_numbers :])
 
     def features(self, layout: Layout) -> np.ndarray:
-        """Shape (n_rows, n_features), in single precision."""
+        """Shape (n_rows, n_numbers), in single precision."""
         numbers = layout.interpolation @ np.cumsum(self._moved, axis=1).ravel()
-        numbers = numbers.reshape(len(layout.one_hot), self.n_numbers)
-        parts = [numbers - numbers.mean(axis=0), layout.one_hot * self._level_heights]
-        return np.hstack(parts, dtype=np.float32)
+        numbers = numbers.reshape(len(layout.codes), self.n_numbers)
+        return (numbers - numbers.mean(axis=0)).astype(np.float32)
 
-    def gradient(self, layout: Layout, by_feature: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From the gradient in the features to that in the arguments of ``move_to``."""
-        by_height = layout.interpolation.T @ by_feature[:, : self.n_numbers].ravel()
+    def gradient(
+        self, layout: Layout, by_feature: np.ndarray, by_log_distance: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """From the gradient in features and log ``code_distances`` to that for ``move_to``."""
+        by_height = layout.interpolation.T @ by_feature.ravel()
         by_rise = np.cumsum(by_height.reshape(self._rises.shape)[:, ::-1], axis=1)[:, ::-1]
         by_log_slope = by_rise * self._moved
-        by_level = (by_feature[:, self.n_numbers :] * layout.one_hot).sum(axis=0, dtype=float)
-        each = np.append(by_log_slope.sum(axis=1), by_level * self._level_heights)
-        return np.bincount(self.owner, each), np.einsum("vkp,vk->vp", self._basis, by_log_slope)
+        by_log_factor = np.append(by_log_slope.sum(axis=1), by_log_distance)
+        return by_log_factor, np.einsum("vkp,vk->vp", self._basis, by_log_slope)
 
     def heights(self) -> list[np.ndarray]:
         """As ``TableKernel`` takes them."""
         numbers = [np.cumsum(rises[:count]) for rises, count in zip(self._moved, self._n_knots)]
-        return numbers + np.split(self._level_heights, np.cumsum(self._n_levels, dtype=int))[:-1]
+        return numbers + [np.vstack([np.arange(count)[:, None], -1.0]) for count in self._n_levels]
 
 
 def _mass_at_knots(positions: np.ndarray, weight: np.ndarray, n_knots: int) -> np.ndarray:

@@ -16,13 +16,12 @@ from .sample import Sample
 
 START_SCALE = 4.0  # a variance of the scores: each term moves the log-odds by about ±2
 Parameters = dict[str, np.ndarray]
-ByFeature = Callable[[np.ndarray], np.ndarray]
+Slopes = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 class Term:
     """``scale * kernel`` on the features. At 0, each parameter is at the centre of its prior."""
 
-    kernel: ClassVar[Kernel]
     on_ranks: ClassVar[bool]
     warp_share: ClassVar[float]
     """Of the method's ``warp_sd``."""
@@ -47,10 +46,10 @@ class Term:
 
     def matrix(self, layout: Layout) -> tuple[np.ndarray, Callable[[np.ndarray], Parameters]]:
         """K, and the function from a symmetric G to ``Σ G · ∂K`` for each parameter."""
-        K, by_feature = self.values(self.map.features(layout))
+        K, slopes = self.values(self.map.features(layout), layout.codes)
 
         def gradient(G: np.ndarray) -> Parameters:
-            by_factor, by_warp = self.map.gradient(layout, by_feature(G))
+            by_factor, by_warp = self.map.gradient(layout, *slopes(G))
             return {
                 "scale": np.einsum("ij,ij->i", G, K).sum(keepdims=True, dtype=float),
                 "common": -by_factor.sum(keepdims=True),
@@ -60,48 +59,68 @@ class Term:
 
         return K, gradient
 
+    @property
+    def kernel(self) -> Kernel:
+        """On the features that ``map.heights`` gives."""
+        raise NotImplementedError
+
     def start_factor(self, n_variables: int) -> float:
         """1 / width at which a typical pair of rows has a correlation of about 0.6."""
         raise NotImplementedError
 
-    def values(self, U: np.ndarray) -> tuple[np.ndarray, ByFeature]:
-        """K for features U (N, d), and the function from G to ``∂(Σ G · K) / ∂U``."""
+    def values(self, U: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Slopes]:
+        """K, and the function from G to the gradient of ``Σ G · K`` in U and log code distances."""
         raise NotImplementedError
 
 
 class Rough(Term):
     """It makes steps and additive effects, as trees do."""
 
-    kernel, on_ranks, warp_share = Laplacian(1.0), True, 1.0
+    on_ranks, warp_share = True, 1.0
+
+    @property
+    def kernel(self) -> Kernel:
+        return Laplacian(1.0, self.map.code_distances)
 
     def start_factor(self, n_variables: int) -> float:
         return 1.5 / n_variables
 
-    def values(self, U: np.ndarray) -> tuple[np.ndarray, ByFeature]:
+    def values(self, U: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Slopes]:
         from ..._gram.differences import signed_sums, summed_differences
         from ..._gram.exponential import exp_in_place
 
         U_T = np.ascontiguousarray(U.T)
         K = summed_differences(U, U_T, False)
+        by_log_cost = _add_code_costs(K, codes, self.map.code_distances)
         exp_in_place(np.negative(K, out=K))
         K *= self.scale
-        return K, lambda G: -2 * signed_sums(G * K, U, U_T)
+
+        def slopes(G: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            H = G * K
+            return -2 * signed_sums(H, U, U_T), -by_log_cost(H)
+
+        return K, slopes
 
 
 class Smooth(Term):
     """It makes smooth, oblique boundaries, as trees cannot."""
 
-    kernel, on_ranks, warp_share = Matern(0.5, nu=2.5), False, 1 / 3
+    on_ranks, warp_share = False, 1 / 3
+
+    @property
+    def kernel(self) -> Kernel:
+        return Matern(0.5, 2.5, self.map.code_distances)
 
     def start_factor(self, n_variables: int) -> float:
         return 0.42 / np.sqrt(n_variables)
 
-    def values(self, U: np.ndarray) -> tuple[np.ndarray, ByFeature]:
+    def values(self, U: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Slopes]:
         from ..._gram.differences import summed_differences
         from ..._gram.exponential import exp_in_place
 
         V = U * np.float32(np.sqrt(5))
         t = summed_differences(V, np.ascontiguousarray(V.T), True)
+        by_log_cost = _add_code_costs(t, codes, 5 * self.map.code_distances**2)
         K = t / 3
         decay = np.negative(np.sqrt(t, out=t))
         exp_in_place(decay)
@@ -111,8 +130,21 @@ class Smooth(Term):
         K *= decay
         K += t
 
-        def by_feature(G: np.ndarray) -> np.ndarray:
+        def slopes(G: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             H = G * t
-            return 10 / 3 * (H @ U - H.sum(axis=1, keepdims=True) * U)
+            return 10 / 3 * (H @ U - H.sum(axis=1, keepdims=True) * U), -by_log_cost(H) / 3
 
-        return K, by_feature
+        return K, slopes
+
+
+def _add_code_costs(
+    D: np.ndarray, codes: np.ndarray, costs: np.ndarray
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Add each column's cost to D where codes differ. Return H ↦ ``∂(Σ H · D) / ∂ log costs``."""
+    from ..._gram.differences import add_mismatches, mismatch_sums
+
+    if not len(costs):  # a table of numbers need not wait for these loops to compile
+        return lambda H: costs
+    codes_T = np.ascontiguousarray(codes.T)
+    add_mismatches(D, codes, codes_T, costs.astype(D.dtype))
+    return lambda H: costs * mismatch_sums(H, codes, codes_T)

@@ -10,11 +10,14 @@ from ..._data.cells import columns_of, has_names
 from ..._data.encoder import fitted_encoder
 from ..._data.variables import Category
 
+_MOST_LEVELS = 200  # each is a column of a dense matrix
+
 
 class AsNumbers(TransformerMixin, BaseEstimator):
     """Read a table as ``AutoKernelClassifier`` does, with the same errors and warnings.
 
-    Text is one-hot coded. A missing number becomes the median, and another column marks it.
+    Text is one-hot coded, with a column for each of its 200 commonest levels.
+    A missing number becomes the median, and another column marks it.
     Numbers keep their units, and are clipped to the range of the training rows.
     """
 
@@ -26,7 +29,7 @@ class AsNumbers(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> np.ndarray:
         parts = [
-            own[:, None] == np.arange(len(variable.levels))
+            own[:, None] == np.arange(min(len(variable.levels), _MOST_LEVELS))
             if isinstance(variable, Category)
             else np.interp(own, np.arange(len(variable.knots)), variable.knots)
             for variable, own in zip(self.encoder_.variables, self.encoder_.positions(X).T)
