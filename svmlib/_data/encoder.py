@@ -57,6 +57,21 @@ class Encoder:
                     notes[index] = f"Column {name!r} holds {cell}, far outside the training range."
         return result, {self._name(index): notes[index] for index in sorted(notes)}
 
+    def values(self, positions: np.ndarray) -> np.ndarray:
+        """Numbers in their own units again, with the median where missing. Codes stay codes."""
+        result = positions.copy()
+        for own, variable in zip(result.T, self.variables):
+            if isinstance(variable, Number):
+                own[:] = np.interp(own, np.arange(len(variable.knots)), variable.knots)
+        return result
+
+    def without(self, indices: tuple[int, ...]) -> "Encoder":
+        """The encoder of all but these variables."""
+        kept = [variable for index, variable in enumerate(self.variables) if index not in indices]
+        used = {variable.column for variable in kept}
+        kinds = [kind if index in used else "ignored" for index, kind in enumerate(self.kinds)]
+        return Encoder(self.names, kinds, kept)
+
     def _name(self, index: int) -> Any:
         return index if self.names is None else self.names[index]
 

@@ -1,5 +1,6 @@
 """Splitting a training set for held-out scores."""
 
+from functools import lru_cache
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -9,12 +10,13 @@ from sklearn.utils import check_random_state
 
 from .._checks import check_count, warn
 from .._gram import tables
+from .dependence import Dependence
 from .labels import refuse_missing
 from .training_set import TrainingSet
 
 
 class Fold(NamedTuple):
-    """How often each row is trained on, and how often it is scored."""
+    """The factor on each row's weight in training, and in scoring."""
 
     train: np.ndarray
     test: np.ndarray
@@ -29,23 +31,44 @@ class Fold(NamedTuple):
         return Fold(train, test)
 
 
-def stratified_folds(labels: np.ndarray, n_folds: int, seed: int) -> list[Fold]:
-    """Fewer folds if a class has fewer rows, and none if a class has only one."""
-    classes = np.bincount(labels).nonzero()[0]
-    members = sorted(
-        ((labels == label).nonzero()[0] for label in classes), key=lambda rows: rows[0]
-    )
-    n_folds = min(n_folds, *map(len, members))
+def dealt_folds(dependence: Dependence, labels: np.ndarray, n_folds: int, seed: int) -> list[Fold]:
+    """Stratified folds that keep each of the dependence's groups whole.
+
+    Fewer if a class has fewer groups, and none if a class has only one.
+    """
+    group, count, sizes = dependence.group, dependence.counts, np.bincount(labels)
+    ranks = np.argsort(np.argsort(sizes, kind="stable"))
+    holds = np.zeros((len(sizes), max(group.max(), dependence.other_group.max()) + 1), bool)
+    holds[ranks[labels], group] = True
+    cases = np.maximum(count - 1, 0)  # beyond the first of each row
+    n_units = holds.sum(axis=1)[ranks] + np.bincount(labels, cases)
+    n_folds = int(min(n_folds, n_units[sizes > 0].min()))
     if n_folds < 2:
         return []
-    # Deal the classes out in turn, and shuffle within each. These are StratifiedKFold's folds, but
-    # its checks of the labels would take longer than fitting a small pair of classes.
-    rng, fold_of, dealt = np.random.RandomState(seed), np.empty(len(labels), int), 0
-    for rows in members:
-        fold_of[rows] = rng.permutation(np.sort(np.arange(dealt, dealt + len(rows)) % n_folds))
-        dealt += len(rows)
-    tests = (fold_of == np.arange(n_folds)[:, None]).astype(np.int32)
-    return list(map(Fold, 1 - tests, tests))
+    # Deal the groups out in turn, class after class. A group counts with its rarest class.
+    ids = np.flatnonzero(holds.any(axis=0))
+    ids = ids[_permutation(len(ids), seed)]
+    fold_of = np.zeros(holds.shape[1], int)
+    fold_of[ids[np.argsort(holds[:, ids].argmax(axis=0), kind="stable")]] = np.arange(len(ids))
+    each = np.arange(n_folds)[:, None]
+    test = (fold_of[group] % n_folds == each) * 1.0
+    if cases.any():  # the cases of one row are divided by chance, as they would be in separate rows
+        rows = np.flatnonzero(cases)[np.argsort(group[cases > 0])]
+        total = count[rows].round().astype(int)
+        drawn = np.random.default_rng(seed).multinomial(total, np.full(n_folds, 1 / n_folds))
+        test[:, rows] = drawn.T / total
+    train = 1 - test
+    if not count.all():  # an interpolated row leaves with either parent, and is never scored
+        train *= fold_of[dependence.other_group] % n_folds != each
+        test *= (count > 0) * (sizes / np.maximum(np.bincount(labels, count > 0), 1))[labels]
+    folds = map(Fold, train, test)
+    return [fold for fold in folds if np.bincount(labels, fold.train)[sizes > 0].all()]
+
+
+@lru_cache(64)
+def _permutation(length: int, seed: int) -> np.ndarray:
+    """Seeding takes longer than fitting a small pair of classes."""
+    return np.random.default_rng(seed).permutation(length)
 
 
 def grouped_folds(data: TrainingSet, groups: Any, n_folds: int, seed: int) -> list[Fold]:
@@ -73,33 +96,42 @@ def given_folds(cv: Any, data: TrainingSet, y: Any, groups: Any = None) -> list[
     return folds
 
 
-def tuning_folds(cv: Any, data: TrainingSet, y: Any, groups: Any, seed: int) -> list[Fold]:
+def tuning_folds(
+    cv: Any, data: TrainingSet, dependence: Dependence, y: Any, groups: Any, seed: int
+) -> list[Fold]:
     """Checked folds for ``cv``, where None means five. A class of one row only trains."""
-    alone = np.bincount(data.labels)[data.labels] == 1
+    is_given = is_splitter(cv) or groups is not None
+    alone = _is_alone(data.labels, None if is_given else dependence.counts)
     if alone.all():
         raise ValueError(
             "Every class has one row, so none can be held out. Use KernelLogisticRegression."
         )
     if alone.any():
-        names = ", ".join(map(repr, data.classes[data.labels[alone]].tolist()))
+        names = ", ".join(map(repr, data.classes[np.unique(data.labels[alone])].tolist()))
         warn(f"Class {names} has one row, which is always trained on and never held out.")
-    if cv is not None and not isinstance(cv, Integral):
+    if is_splitter(cv):
         folds = [fold.part(~alone) for fold in given_folds(cv, data, y, groups)]
     else:
-        rest = data.part(np.flatnonzero(~alone))
         n_folds = 5 if cv is None else check_count("cv", cv, 2)
         if groups is None:
-            folds = stratified_folds(rest.labels, n_folds, seed)
-        else:
-            folds = grouped_folds(rest, groups, n_folds, seed)
+            return found_folds(dependence, data.labels, n_folds, seed)
+        folds = grouped_folds(data.part(np.flatnonzero(~alone)), groups, n_folds, seed)
     return checked_folds([fold.also_training_on(alone) for fold in folds], data)
 
 
-def one_fifth_held_out(labels: np.ndarray, seed: int) -> Fold:
-    """Each class keeps a training row, however rare it is."""
-    test = np.random.default_rng(seed).random(len(labels)) < 0.2
-    test[np.unique(labels, return_index=True)[1]] = False
-    return _counted((~test, test), len(labels))
+def found_folds(dependence: Dependence, labels: np.ndarray, n_folds: int, seed: int) -> list[Fold]:
+    """``dealt_folds``, in which a class of one observation only trains."""
+    alone = _is_alone(labels, dependence.counts)
+    folds = dealt_folds(dependence.part(~alone), labels[~alone], n_folds, seed)
+    return [fold.also_training_on(alone) for fold in folds]
+
+
+def _is_alone(labels: np.ndarray, count: np.ndarray | None) -> np.ndarray:
+    return (np.bincount(labels, count).round() == 1)[labels]
+
+
+def is_splitter(cv: Any) -> bool:
+    return cv is not None and not isinstance(cv, Integral)
 
 
 def checked_folds(folds: list[Fold], data: TrainingSet) -> list[Fold]:
@@ -120,7 +152,7 @@ def checked_folds(folds: list[Fold], data: TrainingSet) -> list[Fold]:
 
 
 def seed_from(random_state: Any) -> int:
-    """An integer stands for itself, so that the folds are ``StratifiedKFold``'s for that seed."""
+    """An integer stands for itself."""
     if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**32:
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31, dtype=np.int64))

@@ -40,6 +40,11 @@ class TrainingSet:
         rows, labels, weight = self.rows[positions], self.labels[positions], self.weight[positions]
         return replace(self, rows=rows, labels=labels, weight=weight)
 
+    @property
+    def sample_weight(self) -> np.ndarray:
+        """``weight`` without the class weights."""
+        return self.weight / self.class_weight[self.labels]
+
     def points(self) -> Table:
         return tables.take_unless_all(self.X, self.rows)
 

@@ -30,9 +30,18 @@ class Calibrated(NamedTuple):
 
 
 def calibrate(
-    pair: Pair, folds: list[Fold], C: float, stopping: Stopping, weighted: bool, progress: Progress
+    pair: Pair,
+    folds: list[Fold],
+    count: np.ndarray,
+    C: float,
+    stopping: Stopping,
+    weighted: bool,
+    progress: Progress,
 ) -> Calibrated:
-    """Unless ``weighted``, the sigmoid sees the sample weights without the class weights."""
+    """``count`` says how many observations each row is.
+
+    Unless ``weighted``, the sigmoid sees the sample weights without the class weights.
+    """
     costs, share = C * pair.data.weight, 1 / (1 + len(folds))
 
     def solve(costs: np.ndarray, tol: float, start: Any, share: float) -> "SVMSolution":
@@ -53,15 +62,14 @@ def calibrate(
     # With weak signal and a rare class, the best SVM is often constant. No fold can change that.
     # Otherwise each fold starts from the full solution, but is certified on its own rows alone.
     partial = [full if spread <= error else solve(costs * f.train, tol, full, share) for f in folds]
-    rows, scores = _held_out_scores(folds, partial)
+    rows, scores, factor = _held_out_scores(folds, partial)
     in_sample = not 0 < np.count_nonzero(pair.y[rows] > 0) < len(rows)
     if in_sample:
-        rows, scores = np.arange(len(costs)), full.K_beta + full.bias
+        rows, scores, factor = np.arange(len(costs)), full.K_beta + full.bias, np.ones(len(costs))
 
-    weight = pair.data.weight
-    if not weighted:
-        weight = weight / pair.data.class_weight[pair.data.labels]
-    targets, held_out_spread = (pair.y[rows] > 0, weight[rows]), _range(scores)
+    weight = pair.data.weight if weighted else pair.data.sample_weight
+    targets = pair.y[rows] > 0, weight[rows] * factor, count[rows] * np.minimum(factor, 1)
+    held_out_spread = _range(scores)
     A, B = solve_sigmoid(scores, *targets) if min(spread, held_out_spread) > error else (0.0, 0.0)
     if A * held_out_spread <= _NO_EVIDENCE:
         A, B = solve_sigmoid(np.zeros(len(rows)), *targets)
@@ -73,11 +81,14 @@ def calibrate(
 
 def _held_out_scores(
     folds: list[Fold], solutions: list["SVMSolution"]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each row, as often as it is held out, and its score each time."""
-    rows = [np.arange(len(fold.test)).repeat(fold.test) for fold in folds]
-    scores = [solution.K_beta[part] + solution.bias for solution, part in zip(solutions, rows)]
-    return np.concatenate([np.empty(0, int), *rows]), np.concatenate([np.empty(0), *scores])
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row, as often as it is held out, with its score and the factor on its weight."""
+    parts = [(np.empty(0, int), np.empty(0), np.empty(0))]
+    for fold, solution in zip(folds, solutions):
+        rows = fold.test.nonzero()[0]
+        parts.append((rows, solution.K_beta[rows] + solution.bias, fold.test[rows]))
+    rows, scores, factor = map(np.concatenate, zip(*parts))
+    return rows, scores, factor
 
 
 def _range(values: np.ndarray) -> float:

@@ -20,7 +20,9 @@ def svm_seconds(data: TrainingSet, n_folds: int = 0) -> float:
     """Each pair's matrix is computed about once. A fold starts warm, and takes half as long."""
     sizes = np.bincount(data.labels).astype(float)
     values = (len(sizes) - 2) * sizes @ sizes + sizes.sum() ** 2  # Σ (n_i + n_j)² over the pairs
-    each = _value_seconds(data) if data.n_features is None else _SECONDS_WITH_FEATURES
+    each = _value_seconds(data)
+    if values * each > 1 and data.n_features is not None:  # asking is slow beside a small fit
+        each = _SECONDS_WITH_FEATURES
     n_pairs = len(sizes) * (len(sizes) - 1) / 2
     return (1 + n_folds / 2) * (values * each + n_pairs * _SECONDS_FOR_A_PAIR)
 

@@ -80,7 +80,9 @@ def centre_of(X: Table) -> np.ndarray:
     """
     sample = X[:: max(X.shape[0] // _ROWS_FOR_CENTRE, 1)]
     if not sparse.issparse(sample):
-        return np.sort(sample, axis=0)[(len(sample) - 1) // 2 : len(sample) // 2 + 1].mean(axis=0)
+        columns = sample.T.copy()  # sorting along memory is several times quicker
+        columns.sort()
+        return (columns[:, (len(sample) - 1) // 2] + columns[:, len(sample) // 2]) / 2
     centre = np.zeros(X.shape[1])
     full = np.bincount(sample.indices, minlength=X.shape[1]) > sample.shape[0] / 2
     centre[full] = np.median(sample[:, full].toarray(), axis=0)

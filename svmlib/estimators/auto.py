@@ -9,10 +9,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import all_or_nothing, check_positive
-from .._data import folds as splitting
 from .._data.cells import columns_of, has_names
 from .._data.encoder import Encoder, fitted_encoder
+from .._data.folds import is_splitter, tuning_folds
 from .._data.training_set import TrainingSet, training_set
+from .._data.variables import Category
 from .._fitting.learning.importance import importances
 from .._fitting.learning.learn import final_lam, learn
 from .._fitting.learning.method import Method
@@ -24,11 +25,11 @@ from .._model import links
 from .._model.expansion import expansion_of
 from .._threads import own_threads
 from ..kernels import Laplacian
-from ._groups import RequestsGroups
+from ._held_out import HoldsRowsOut, by_value
 from ._klr_base import BaseKLR
 
 
-class AutoKernelClassifier(RequestsGroups, BaseKLR):
+class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     """Kernel logistic regression that learns its kernel and lambda from a raw table.
 
     The table may be a pandas or polars frame, an array or a list of rows. It may hold numbers at
@@ -37,9 +38,10 @@ class AutoKernelClassifier(RequestsGroups, BaseKLR):
     Parameters
     ----------
     cv
-        How lambda is chosen. None for approximate leave-one-out (a held-out fifth above 6,000
-        distinct rows), or five folds if ``fit`` gets ``groups``; a number of stratified folds; a
-        scikit-learn splitter; or a list of ``(train, test)`` indices.
+        None for approximate leave-one-out (a held-out fifth above 6,000 distinct rows), or five
+        folds if rows depend on each other; a number of stratified folds; a scikit-learn splitter;
+        or a list of ``(train, test)`` indices. It chooses lambda. A splitter or a list guides the
+        learning of the kernel too.
     memory_limit
         Megabytes for kernel values and factors. If the exact model needs more, landmarks are used.
     random_state
@@ -52,7 +54,9 @@ class AutoKernelClassifier(RequestsGroups, BaseKLR):
     kernel_
         The learned kernel. Any estimator takes it as ``kernel=``, for tables with these columns.
     lam_
-        The lambda of least held-out loss, times up to 3, because the kernel has seen those rows.
+        The lambda of least held-out loss, raised because the kernel has seen those rows.
+    held_out_by_
+        As in ``PlattSVM``.
     feature_importances_
         For each column, the mean squared change in the probabilities when it is shuffled, as a
         share of the sum over the columns.
@@ -98,27 +102,34 @@ class AutoKernelClassifier(RequestsGroups, BaseKLR):
     ) -> Self:
         """Learn the kernel, choose lambda, and fit all rows.
 
-        A row of weight 3 gives the model of three copies of it. With ``groups``, the model is made
-        for rows from new groups.
+        The scale of the weights does not matter. With ``groups``, the model is made for rows from
+        new groups.
         """
         with all_or_nothing(self), own_threads():
             check_positive("memory_limit", self.memory_limit)
             options = self._options()
             data, encoder = self._read(X, y, sample_weight)
-            folds = self._folds(data, y, groups, options.seed)
-            codes = (
-                np.zeros(len(data.rows)) if groups is None else splitting.group_codes(groups, data)
-            )
-            rows = merged(data.points(), data.labels, data.weight, codes)
+            is_category = np.array([isinstance(v, Category) for v in encoder.variables], bool)
+            in_own_units = replace(data, X=encoder.values(data.X))
+            dependence = self._dependence(in_own_units, groups, is_category)
+            data, encoder = self._without_variables(data, encoder, dependence.row_numbers)
             self.n_landmarks_ = affordable_landmarks(data, options.memory)
             options = options._replace(n_landmarks=self.n_landmarks_)
+            if self.n_landmarks_ is not None:
+                data, dependence = by_value(data, dependence)
+            folds = []
+            if self.cv is not None or not dependence.allows_leave_one_out:
+                folds = tuning_folds(self.cv, data, dependence, y, groups, options.seed)
+            is_grouped = dependence.has_groups or is_splitter(self.cv)
+            rows = merged(data, dependence, folds if is_grouped else [])
+            method = self._method._replace(fold_share=dependence.share_of_evidence(data.labels))
             with progress_bar(
                 self.verbose, type(self).__name__, 2 + max(len(folds), 1)
             ) as progress:
-                learned = learn(encoder, rows, self._method, options.memory, options.seed, progress)
+                learned = learn(encoder, rows, not folds, method, options, progress)
                 data = replace(data, X=learned.kernel.features(data.X), kernel=learned.kernel)
                 self.classes_, self.kernel_ = data.classes, learned.kernel
-                self.lam_ = final_lam(learned, data, folds, options, progress)
+                self.lam_ = final_lam(learned, data, dependence, folds, options, progress)
                 self._fit_at(self.lam_, data, options, progress)
             self.feature_importances_ = importances(
                 learned.kernel, self._probabilities, self.support_vectors_.shape, rows, options.seed
@@ -142,6 +153,14 @@ class AutoKernelClassifier(RequestsGroups, BaseKLR):
             self.feature_names_in_ = np.array(encoder.names, dtype=object)
         return replace(data, X=encoder.read(table, has_names(X))[0]), encoder
 
+    def _without_variables(
+        self, data: TrainingSet, encoder: Encoder, row_numbers: tuple[int, ...]
+    ) -> tuple[TrainingSet, Encoder]:
+        if not row_numbers:
+            return data, encoder
+        self._warn_of_row_numbers(encoder.variables[index].column for index in row_numbers)
+        return replace(data, X=np.delete(data.X, row_numbers, axis=1)), encoder.without(row_numbers)
+
     def _checked(self, X: Any) -> np.ndarray:
         if "kernel_" not in vars(self):
             check_is_fitted(self, "kernel_")
@@ -150,9 +169,3 @@ class AutoKernelClassifier(RequestsGroups, BaseKLR):
     def _probabilities(self, encoded: np.ndarray) -> np.ndarray:
         scores = expansion_of(self).scores(encoded, links.with_exact_ties)
         return np.exp(links.log_probabilities(scores))
-
-    def _folds(self, data: TrainingSet, y: Any, groups: Any, seed: int) -> list[splitting.Fold]:
-        """No folds means approximate leave-one-out."""
-        if self.cv is None and groups is None:
-            return []
-        return splitting.tuning_folds(self.cv, data, y, groups, seed)

@@ -10,6 +10,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import ArrayLike
 
 from .._checks import check_count, check_positive, warn
+from .._data.dependence import Dependence, distinct
 from .._data.folds import (
     Fold,
     tuning_folds,
@@ -21,11 +22,11 @@ from .._fitting.klr_problem import Options
 from .._fitting.progress import Progress, progress_bar
 from ..kernels._names import has_gamma, with_gamma
 from ..solvers.klr import leave_one_out
-from ._groups import RequestsGroups
+from ._held_out import HoldsRowsOut, blind_to_row_numbers, by_value
 from ._klr_base import BaseKLR
 
 
-class KernelLogisticRegressionCV(RequestsGroups, BaseKLR):
+class KernelLogisticRegressionCV(HoldsRowsOut, BaseKLR):
     """Kernel logistic regression with the lambda and gamma of least held-out log loss.
 
     For each gamma it follows a warm-started path from the largest lambda to the smallest. It warns
@@ -34,14 +35,16 @@ class KernelLogisticRegressionCV(RequestsGroups, BaseKLR):
     Parameters
     ----------
     lams
-        The lambdas to try, or how many to space geometrically from 100 down to 0.0001.
+        The lambdas to try, or how many to space geometrically from 100 down to 0.0001, times the
+        weight of a typical observation. Rows in groups raise the upper end.
     gammas
         The gammas to try. None keeps ``gamma``.
     cv
-        None for approximate leave-one-out; a number of stratified, shuffled folds; a scikit-learn
-        splitter; or a list of ``(train, test)`` indices. None means five folds with several
-        classes, with landmarks or groups, or when leave-one-out would exceed ``memory_limit``. A
-        class with fewer rows than folds lowers the number. A class's only row is never held out.
+        None for approximate leave-one-out; a number of stratified folds; a scikit-learn splitter;
+        or a list of ``(train, test)`` indices. None means five folds with several classes, with
+        landmarks, with rows that depend on others than their exact copies, or when leave-one-out
+        would exceed ``memory_limit``. A class with fewer rows than folds lowers the number. A
+        class's only row is never held out.
     n_jobs
         How many paths, one for each gamma and fold, joblib runs at once. Each has its own
         ``memory_limit``.
@@ -61,6 +64,8 @@ class KernelLogisticRegressionCV(RequestsGroups, BaseKLR):
         The held-out log loss, with a row for each gamma and a column for each lambda.
     n_folds_
         The number of folds that were used, or 0 for approximate leave-one-out.
+    held_out_by_
+        As in ``PlattSVM``.
     """
 
     def __init__(
@@ -111,20 +116,30 @@ class KernelLogisticRegressionCV(RequestsGroups, BaseKLR):
     ) -> Self:
         """Search the grid, then fit all rows.
 
-        A weighted row is held out whole, and rows with the same value in ``groups`` together.
+        Rows with the same value in ``groups`` are held out together.
         """
         with self._fitting(X, y, sample_weight) as data:
             options = self._options()
-            self.lams_, self.gammas_ = self._lambda_grid(), self._gamma_grid()
-            folds = self._folds(data, y, groups, options.seed)
+            dependence = self._dependence(data, groups)
+            data = self._without_row_numbers(data, dependence)
+            if options.n_landmarks is not None:
+                data, dependence = by_value(data, dependence)
+            self.lams_, self.gammas_ = self._lambda_grid(data, dependence), self._gamma_grid()
+            folds = self._folds(data, dependence, y, groups, options.seed)
             self.n_folds_ = len(folds)
             self._warn_if_slow(data, options)
             variants = [data]
             if self.gammas is not None:
                 variants = [replace(data, kernel=with_gamma(data.kernel, g)) for g in self.gammas_]
+            variants = [blind_to_row_numbers(variant, dependence) for variant in variants]
+            searched = variants
+            if not folds:  # leave-one-out takes a row's copies with it
+                rows = distinct(dependence.observation)
+                summed = np.bincount(dependence.observation, data.weight)
+                searched = [replace(variant.part(rows), weight=summed) for variant in variants]
             n_runs = len(variants) * max(len(folds), 1) + 1
             with progress_bar(self.verbose, type(self).__name__, n_runs) as progress:
-                self.scores_ = self._search(variants, folds, options, progress)
+                self.scores_ = self._search(searched, folds, options, progress)
                 row, column = np.unravel_index(np.nanargmin(self.scores_), self.scores_.shape)
                 self.gamma_, self.lam_ = float(self.gammas_[row]), float(self.lams_[column])
                 self.kernel_ = variants[row].kernel
@@ -133,11 +148,12 @@ class KernelLogisticRegressionCV(RequestsGroups, BaseKLR):
             _warn_at_edge("gamma", self.gamma_, self.gammas_)
         return self
 
-    def _lambda_grid(self) -> np.ndarray:
-        if isinstance(self.lams, Integral):
-            check_count("lams", self.lams, 1)
-            return np.geomspace(1e2, 1e-4, int(self.lams)) if self.lams != 1 else np.array([0.5])
-        return _grid("lams", self.lams)
+    def _lambda_grid(self, data: TrainingSet, dependence: Dependence) -> np.ndarray:
+        if not isinstance(self.lams, Integral):
+            return _grid("lams", self.lams)
+        count, largest = check_count("lams", self.lams), 1e2 * dependence.design_effect(data.labels)
+        grid = np.geomspace(largest, 1e-4, count) if count > 1 else np.array([0.5])
+        return grid * dependence.unit_of_weight(data.sample_weight)
 
     def _gamma_grid(self) -> np.ndarray:
         if self.gammas is None:
@@ -146,15 +162,18 @@ class KernelLogisticRegressionCV(RequestsGroups, BaseKLR):
             raise ValueError(f"kernel={self.kernel!r} has no gamma, so gammas must be None.")
         return _grid("gammas", self.gammas)
 
-    def _folds(self, data: TrainingSet, y: ArrayLike, groups: Any, seed: int) -> list[Fold]:
+    def _folds(
+        self, data: TrainingSet, dependence: Dependence, y: ArrayLike, groups: Any, seed: int
+    ) -> list[Fold]:
         """No folds means approximate leave-one-out."""
         if (
-            groups is None
-            and np.bincount(data.labels).min() > 1
+            dependence.allows_leave_one_out
+            and dependence.counts.max() <= 1  # ours cannot leave out a part of a row
+            and np.bincount(data.labels, dependence.counts).min() > 1.5
             and self._takes_leave_one_out(data)
         ):
             return []
-        return tuning_folds(self.cv, data, y, groups, seed)
+        return tuning_folds(self.cv, data, dependence, y, groups, seed)
 
     def _takes_leave_one_out(self, data: TrainingSet) -> bool:
         fits = leave_one_out.bytes_needed(len(data.rows)) <= self._memory

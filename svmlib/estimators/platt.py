@@ -11,10 +11,10 @@ from .._checks import check_choice, check_count
 from .._data.folds import (
     Fold,
     checked_folds,
+    dealt_folds,
     given_folds,
     grouped_folds,
     seed_from,
-    stratified_folds,
 )
 from .._data.training_set import TrainingSet
 from .._fitting.calibration import Calibrated, calibrate, warn_about_sigmoids
@@ -23,7 +23,7 @@ from .._fitting.progress import progress_bar
 from .._model import links
 from .._model.expansion import expansion_of
 from ._base import ProbabilisticClassifier
-from ._groups import RequestsGroups
+from ._held_out import HoldsRowsOut, blind_to_row_numbers
 from ._svm_base import BaseSVM
 from .sigmoid import fit_sigmoid
 from .svm import SoftMarginSVM
@@ -44,7 +44,7 @@ def _of_svm(name: str) -> Any:
     )
 
 
-class PlattSVM(RequestsGroups, BaseSVM, ProbabilisticClassifier):
+class PlattSVM(HoldsRowsOut, BaseSVM, ProbabilisticClassifier):
     """An SVM whose score s becomes the probability ``theta(A * s + B)``.
 
     A and B are fitted to held-out scores. With several classes, each pair has its own sigmoid, and
@@ -55,16 +55,17 @@ class PlattSVM(RequestsGroups, BaseSVM, ProbabilisticClassifier):
     C, kernel, gamma, degree, coef0, solver, tol, max_iter, memory_limit, verbose, cache_size
         As in ``SoftMarginSVM``.
     cv
-        The number of stratified, shuffled folds; a scikit-learn splitter; or a list of
-        ``(train, test)`` indices. A class with fewer rows than folds lowers the number.
+        The number of stratified folds, which keep rows that depend on each other together; a
+        scikit-learn splitter; or a list of ``(train, test)`` indices. A class with fewer rows
+        than folds lowers the number.
     random_state
         Seeds the folds.
     class_weight
         As in ``SoftMarginSVM``.
     weighted_calibration
-        If true, class weights apply to the sigmoid too, so the probabilities describe a population
-        in which the classes are as common as their weights make them. If false they apply to the
-        SVM alone, and the probabilities describe the data, as with ``SVC(probability=True)``.
+        If false, class weights apply to the SVM alone, and the probabilities describe the data, as
+        with ``SVC(probability=True)``. If true, they apply to the sigmoid too, and the
+        probabilities describe a population with the classes as common as their weights make them.
 
     Attributes
     ----------
@@ -72,6 +73,9 @@ class PlattSVM(RequestsGroups, BaseSVM, ProbabilisticClassifier):
         The ``SoftMarginSVM`` fitted to all rows.
     A_, B_
         One value for each pair of classes. A is never negative.
+    held_out_by_
+        What decided which rows are held out together: "rows", "copies", "near-copies", "counts",
+        "interpolation", "subjects", "neighbours", "time", "numbering", "groups" or "cv".
     classes_, support_, support_vectors_, n_support_, dual_coef_, intercept_, coef_, gamma_
         Those of ``svm_``.
     kernel_, class_weight_, objective_, duality_gap_, n_iter_
@@ -104,7 +108,7 @@ class PlattSVM(RequestsGroups, BaseSVM, ProbabilisticClassifier):
         class_weight: Any = None,
         memory_limit: float = 3000,
         verbose: bool = False,
-        weighted_calibration: bool = True,
+        weighted_calibration: bool = False,
         cache_size: float | None = None,
     ) -> None:
         self.C = C
@@ -130,7 +134,7 @@ class PlattSVM(RequestsGroups, BaseSVM, ProbabilisticClassifier):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """Fit the model. A row of weight 3 counts as three rows that share a fold.
+        """Fit the model. In the SVM, a row of weight 3 counts as three rows.
 
         Rows with the same value in ``groups`` are held out together.
         """
@@ -138,6 +142,9 @@ class PlattSVM(RequestsGroups, BaseSVM, ProbabilisticClassifier):
         cv = 5 if self.cv is None else self.cv
         with self._fitting(X, y, sample_weight) as data:
             seed = seed_from(self.random_state)
+            dependence = self._dependence(data, groups)
+            data = blind_to_row_numbers(self._without_row_numbers(data, dependence), dependence)
+            self.kernel_ = data.kernel
             shared: list[Fold] | None = None  # otherwise each pair draws its own
             if not isinstance(cv, Integral):
                 shared = checked_folds(given_folds(cv, data, y, groups), data)
@@ -150,12 +157,13 @@ class PlattSVM(RequestsGroups, BaseSVM, ProbabilisticClassifier):
             with progress_bar(self.verbose, type(self).__name__, n_pairs) as progress:
 
                 def fit_pair(pair: Pair) -> Calibrated:
+                    own = dependence.part(pair.positions)
                     if shared is None:
-                        folds = stratified_folds(pair.data.labels, int(cv), seed)
+                        folds = dealt_folds(own, pair.data.labels, int(cv), seed)
                     else:
                         folds = [fold.part(pair.positions) for fold in shared]
                     C, weighted = float(self.C), self.weighted_calibration
-                    return calibrate(pair, folds, C, self._stopping, weighted, progress)
+                    return calibrate(pair, folds, own.counts, C, self._stopping, weighted, progress)
 
                 fits = map_pairs(fit_pair, data, self.solver, self._memory)
 

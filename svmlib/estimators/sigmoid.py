@@ -24,4 +24,4 @@ def fit_sigmoid(
     classes = np.unique(labels[used])
     if len(classes) != 2:
         raise ValueError(f"A sigmoid needs exactly two classes, but y holds {len(classes)}.")
-    return solve_sigmoid(values[used], labels[used] == classes[1], weight[used])
+    return solve_sigmoid(values[used], labels[used] == classes[1], weight[used], weight[used])

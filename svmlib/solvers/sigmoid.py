@@ -11,19 +11,17 @@ _ARMIJO = 1e-4  # the usual share of the promised decrease that a step must deli
 _LEAST_CURVATURE = 1e-100  # keeps the step finite when every probability rounds to 0 or 1
 
 
-def smoothed_targets(positive: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    n_positive, n_negative = weight @ positive, weight @ ~positive
-    return np.where(positive, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))
-
-
 def solve_sigmoid(
-    scores: np.ndarray, positive: np.ndarray, weight: np.ndarray
+    scores: np.ndarray, positive: np.ndarray, weight: np.ndarray, count: np.ndarray
 ) -> tuple[float, float]:
     """The A and B of eq-3-model that minimize eq-3-objective, with the targets of eq-3-targets.
 
-    All three arrays are (N,). ``positive`` is boolean, and the weights are above zero.
+    All arrays are (N,). ``positive`` is boolean, and the weights are above zero. ``count`` says how
+    many examples each row is in the targets.
     """
-    targets, share = smoothed_targets(positive, weight), weight / weight.sum()
+    n_positive, n_negative = count @ positive, count @ ~positive
+    targets = np.where(positive, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))
+    share = weight / weight.sum()
     others = 1 - targets
     prior = math.log((share @ targets) / (share @ others))
     # Newton's method ignores the scale of the scores, but rounding does not.
@@ -37,8 +35,13 @@ def solve_sigmoid(
     def objective(log_odds: np.ndarray) -> float:
         return float(share @ (losses.logistic(log_odds) + others * log_odds))
 
-    A, B, log_odds = 0.0, prior, np.full(len(x), prior)
-    value = objective(log_odds)
+    # Start from the log-odds of two Gaussians with one variance, if they beat a constant.
+    means = (share * targets) @ x / (share @ targets), (share * others) @ x / (share @ others)
+    variance = share @ (targets * (x - means[0]) ** 2 + others * (x - means[1]) ** 2)
+    A = (means[0] - means[1]) / (variance + _LEAST_CURVATURE)
+    starts = (0.0, prior), (A, prior - A * sum(means) / 2)
+    value, A, B = min((objective(A * x + B), A, B) for A, B in starts)
+    log_odds = A * x + B
     for _ in range(_MOST_STEPS):
         p = losses.theta(log_odds)
         error = share * (p - targets)

@@ -4,6 +4,7 @@ import warnings
 from functools import partial
 
 import pytest
+from sklearn.model_selection import StratifiedKFold
 
 from svmlib import KernelLogisticRegression, KernelLogisticRegressionCV, PlattSVM, SoftMarginSVM
 
@@ -32,6 +33,12 @@ def _warnings_are_errors(request):
 @pytest.fixture(params=EXACT)
 def make(request):
     return EXACT[request.param]
+
+
+@pytest.fixture
+def on_fixed_folds(make):
+    """The default folds follow the rows' values, which a kernel matrix does not show."""
+    return partial(make, cv=StratifiedKFold(5)) if make.func is PlattSVM else make
 
 
 @pytest.fixture(params=["qp", "smo"])

@@ -114,7 +114,7 @@ def test_platt_equals_scikit_learns_calibration(platt, ran):
     X, y = problem(200)
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     peer = CalibratedClassifierCV(SVC(gamma=0.2, tol=1e-8), cv=folds, ensemble=False).fit(X, y)
-    ours = platt(kernel="rbf", gamma=0.2, tol=1e-8).fit(X, y)
+    ours = platt(kernel="rbf", gamma=0.2, tol=1e-8, cv=folds).fit(X, y)
     assert ran == {ON_FEW_ROWS[ours.solver]}
     assert_allclose(ours.predict_proba(X), peer.predict_proba(X), atol=1e-4)
 
@@ -188,7 +188,8 @@ def test_landmarks_that_span_everything_give_the_exact_model(kernel):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-def test_precomputed_and_callable_kernels_equal_the_named_one(make, n_classes):
+def test_precomputed_and_callable_kernels_equal_the_named_one(on_fixed_folds, n_classes):
+    make = on_fixed_folds
     X, y = problem(90, n_classes)
     train, test = scale(X)[:60], scale(X)[60:]
     expected = make(kernel="laplacian", gamma=1).fit(train, y[:60]).decision_function(test)

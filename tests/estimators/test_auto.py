@@ -11,7 +11,7 @@ from scipy.special import expit, softmax
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GroupKFold, TimeSeriesSplit
+from sklearn.model_selection import TimeSeriesSplit
 from sklearn.utils.estimator_checks import check_estimator
 
 from svmlib import (
@@ -131,19 +131,6 @@ def test_many_classes_and_one_of_a_single_row(n_classes):
     fitted = AutoKernelClassifier().fit(points[:400], labels[:400])
     chosen = fitted.predict_proba(points[400:])[:, :-1]
     assert np.abs(chosen - eta[400:, fitted.classes_[:-1]]).sum(axis=1).mean() < 0.25
-
-
-@pytest.mark.parametrize("cv", [None, GroupKFold(3)])
-def test_groups_keep_it_from_memorizing_them(cv):
-    """Each group has its own point and a random label, so new groups cannot be predicted."""
-    rng = np.random.default_rng(0)
-    groups = np.arange(60).repeat(5)
-    points = rng.normal(size=(60, 4))[groups] + 0.01 * rng.normal(size=(300, 4))
-    labels, new = rng.integers(2, size=60)[groups], rng.normal(size=(500, 4))
-    careless = AutoKernelClassifier().fit(points, labels).predict_proba(points)
-    careful = AutoKernelClassifier(cv).fit(points, labels, groups=groups)
-    assert log_loss(labels, careless) < 0.1
-    assert careful.predict_proba(new)[:, 1].std() < 0.1
 
 
 @pytest.mark.parametrize("cv", [3, TimeSeriesSplit(3)])

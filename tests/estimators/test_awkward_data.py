@@ -12,7 +12,8 @@ X, y, _ = datasets.make_moons(120)
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
-def test_far_apart_clusters(make, container):
+def test_far_apart_clusters(on_fixed_folds, container):
+    make = on_fixed_folds
     far = X + 1e8 * (np.arange(120) % 2)[:, None]
     K = kernels.rbf(far, gamma=2)
     expected = make(kernel="precomputed").fit(K, y).decision_function(K)
@@ -53,7 +54,8 @@ def test_one_positive_in_ten_thousand():
     assert model.predict_proba(points)[:, 1].mean() < 1e-3
 
 
-def test_many_more_columns_than_rows(make):
+def test_many_more_columns_than_rows(on_fixed_folds):
+    make = on_fixed_folds
     wide = np.random.default_rng(0).normal(size=(30, 5000)) + 0.1 * y[:30, None]
     K = wide @ wide.T
     expected = make(kernel="precomputed").fit(K, y[:30]).decision_function(K)

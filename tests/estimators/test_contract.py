@@ -48,7 +48,7 @@ def run_python(code, *arguments):
     [
         SoftMarginSVM(),
         SoftMarginSVM(solver="smo", tol=1e-10),
-        PlattSVM(),
+        PlattSVM(weighted_calibration=True),
         KernelLogisticRegression(),
         KernelLogisticRegression(solver="cg", tol=1e-14),
         KernelLogisticRegressionCV(lams=[1, 0.1], cv=2),
@@ -58,6 +58,13 @@ def run_python(code, *arguments):
 def test_scikit_learns_checks(model):
     results = check_estimator(model, on_fail=None)
     assert [result["check_name"] for result in results if result["status"] == "failed"] == []
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_true_probabilities_fail_only_the_check_that_class_weights_move_the_labels():
+    results = check_estimator(PlattSVM(), on_fail=None)
+    failed = [result["check_name"] for result in results if result["status"] == "failed"]
+    assert failed == ["check_class_weight_classifiers"]
 
 
 def test_a_grid_search_over_a_pipeline_on_a_data_frame(make):

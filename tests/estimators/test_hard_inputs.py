@@ -1,5 +1,7 @@
 """Small inputs, with answers known in closed form, that break other SVM code."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -30,7 +32,9 @@ def assert_agreement(model, X):
 class TestProbabilities:
     @pytest.mark.parametrize("estimator", ["platt", "klr"])
     def test_label_score_and_probability_agree_under_class_weights(self, estimator, platt):
-        make = platt if estimator == "platt" else KernelLogisticRegression
+        make = KernelLogisticRegression
+        if estimator == "platt":
+            make = partial(platt, weighted_calibration=True)
         X, y = column(*[-1] * 30, *[1] * 10), [0] * 36 + [1] * 4
         model = make(class_weight="balanced").fit(X, y)
         assert_agreement(model, column(*np.linspace(-2, 2, 81)))

@@ -64,7 +64,9 @@ class TestKernelFunctions:
         model = make(kernel=shared_letters).fit(container(["ab", "ac", "xy", "xz"]), [0, 0, 1, 1])
         assert_array_equal(model.predict(container(["ca", "zy", "abcd"])), [0, 1, 0])
 
-    def test_a_frame_arrives_as_a_frame(self, make):
+    def test_a_frame_arrives_as_a_frame(self, on_fixed_folds):
+        make = on_fixed_folds
+
         def kernel(A, B):
             return kernels.rbf(A[["u", "v"]], B[["u", "v"]])
 

@@ -8,15 +8,36 @@ from numpy.testing import assert_allclose
 from svmlib import KernelLogisticRegression, kernels
 from svmlib._data.cells import columns_of
 from svmlib._data.encoder import fitted_encoder
-from svmlib._fitting.learning.sample import merged
+from svmlib._fitting.learning.sample import Sample
 from svmlib._fitting.learning.terms import Rough, Smooth
 from svmlib._model.table_kernel import TableKernel
 from svmlib.solvers.klr.evidence import evidence
+from svmlib.solvers.klr.held_out_fit import held_out_fit
 
 rng = np.random.default_rng(0)
 N = 60
 POINTS = rng.normal(size=(N, 5))
 LABELS = (POINTS[:, 0] + rng.logistic(size=N) > 0).astype(int)
+
+
+def sample_of(positions):
+    return Sample(positions.astype(np.float32), LABELS, *np.ones((3, N)), np.empty((N, 0)))
+
+
+def test_a_folds_gain_is_that_of_a_fit_and_has_its_gradient():
+    weight, is_test = rng.choice([0.5, 1, 3], N), np.arange(N) % 3 == 0
+
+    def at(K):
+        return held_out_fit(K, LABELS, weight * ~is_test, weight * is_test, None, 1e-20)
+
+    K, change = 5 * kernels.rbf(POINTS, gamma=0.2), kernels.laplacian(POINTS, gamma=0.5)
+    fit = KernelLogisticRegression(0.5, "precomputed").fit(K, LABELS, weight * ~is_test)
+    shares = np.bincount(LABELS, weight * ~is_test) / weight[~is_test].sum()
+    gains = (fit.predict_log_proba(K) - np.log(shares))[np.arange(N), LABELS]
+    assert at(K).gain == pytest.approx(gains @ (weight * is_test), abs=1e-3)
+    left, right = at(K).factors.T
+    slope = (at(K + 1e-4 * change).gain - at(K - 1e-4 * change).gain) / 2e-4
+    assert left @ change @ right == pytest.approx(slope, rel=1e-5)
 
 
 @pytest.mark.parametrize("share", [0.3, 1])
@@ -46,7 +67,7 @@ def test_a_term_matches_its_kernel_object_and_has_its_gradient(kind):
     frame = pd.DataFrame(POINTS).mask(POINTS > 1.8).assign(text=list("abc") * 20)
     frame["shop"] = [f"shop {n // 2}" for n in range(N)]
     encoder = fitted_encoder(columns_of(frame), True, np.arange(N), LABELS, np.ones(N))
-    rows = merged(encoder.positions(frame), LABELS, np.ones(N), np.zeros(N))
+    rows = sample_of(encoder.positions(frame))
     term = kind(encoder.variables, rows, warp_sd=1.0)
     for value in term.parameters.values():
         value += 0.3 * rng.normal(size=value.shape)
@@ -74,7 +95,7 @@ def test_a_term_matches_its_kernel_object_and_has_its_gradient(kind):
 def test_a_term_on_categories_equals_its_kernel_on_indicators(kind, plain, height):
     frame = pd.DataFrame({count: [f"level {n % count}" for n in range(N)] for count in range(2, 8)})
     encoder = fitted_encoder(columns_of(frame), True, np.arange(N), LABELS, np.ones(N))
-    rows = merged(encoder.positions(frame), LABELS, np.ones(N), np.zeros(N))
+    rows = sample_of(encoder.positions(frame))
     term, widths = kind(encoder.variables, rows, warp_sd=1.0), np.linspace(0.5, 2, 6)
     term.parameters["widths"] += np.log(widths)
     term.update()
@@ -82,7 +103,7 @@ def test_a_term_on_categories_equals_its_kernel_on_indicators(kind, plain, heigh
     indicators = (rows.positions[:, :, None] == np.arange(7)) * heights[:, None]
     K = term.matrix(term.map.layout(rows.positions))[0]
     assert_allclose(K, term.scale * plain(indicators.reshape(len(K), -1)), rtol=1e-5)
-    assert len(term.map.owner) == 6
+    assert term.map.layout(rows.positions).codes.shape == (N, 6)
 
 
 @pytest.mark.parametrize("kernel", [kernels.Laplacian(0.3), kernels.Matern(0.3)], ids=str)

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.gaussian_process import kernels as peer
 from sklearn.metrics.pairwise import laplacian_kernel, polynomial_kernel
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 
 from svmlib import (
     KernelLogisticRegression,
@@ -122,7 +122,7 @@ def test_copies_are_equal(kernel):
     "model",
     [
         SoftMarginSVM(solver="smo", tol=1e-9),
-        PlattSVM(tol=1e-9),
+        PlattSVM(tol=1e-9, cv=StratifiedKFold(5)),
         KernelLogisticRegression(solver="cg", tol=1e-14),
         KernelLogisticRegressionCV([0.1], cv=2),
     ],

@@ -4,13 +4,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy import sparse
-from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 
 from svmlib import PlattSVM, SoftMarginSVM, datasets, kernels
-from svmlib._data.folds import stratified_folds
 from svmlib._gram.row_cache import RowCache
 from svmlib.solvers._common import Stopping
 from svmlib.solvers.svm import active_set, interior_point, lazy_rows, smo, whole
@@ -194,13 +192,3 @@ def test_classes_far_from_the_others_keep_their_digits():
     X, y = np.array([[-3.0], [-1], [1], [3]]), np.array([0, 0, 1, 1])
     model = SoftMarginSVM(kernel="linear").fit(np.r_[X - 1e9, X + 1e9], np.r_[y, y + 2])
     assert_allclose(model.coef_[[0, -1], 0], -1)
-
-
-@pytest.mark.parametrize("seed", range(5))
-@pytest.mark.parametrize("n_folds", [2, 5])
-def test_the_folds_are_those_of_scikit_learn(seed, n_folds):
-    labels = np.random.default_rng(seed).choice([7, 1, 4], 83, p=[0.2, 0.5, 0.3])
-    splits = StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(labels, labels)
-    for fold, split in zip(stratified_folds(labels, n_folds, seed), splits, strict=True):
-        assert_array_equal(np.flatnonzero(fold.train), split[0])
-        assert_array_equal(np.flatnonzero(fold.test), split[1])

@@ -1,9 +1,13 @@
-"""Gradient ascent on the kernel's parameters: the evidence and leave-one-out, plus a log prior."""
+"""Gradient ascent on the kernel's parameters: the evidence and leave-one-out, plus a log prior.
+
+Both take the rows as independent. Where they are not, the held-out loss of folds takes their place.
+"""
 
 import numpy as np
 
 from ..._data.variables import Variable
 from ...solvers.klr.evidence import Start, evidence
+from ...solvers.klr.held_out_fit import held_out_fit
 from ..progress import Progress
 from .method import Method
 from .sample import Sample, pairs_of
@@ -27,7 +31,7 @@ class Block:
     def __init__(self, rows: Sample, terms: list[Term], rng: np.random.Generator) -> None:
         self.rows, self.layout = rows, terms[0].map.layout(rows.positions)
         self.pairs, self.factor = pairs_of(rows, rng)
-        self.entropy = self.factor * sum(pair.entropy for pair in self.pairs)
+        self.entropy = self.factor * sum(pair.entropy(pair.rows.weight) for pair in self.pairs)
         self.held_out_loss = self.entropy
 
     def gradient(self, K: np.ndarray, held_out_share: float) -> np.ndarray:
@@ -35,7 +39,7 @@ class Block:
         G, self.held_out_loss = np.zeros_like(K), 0.0
         for pair in self.pairs:
             found = evidence(
-                *(pair.cut(K), pair.labels, pair.weight),
+                *(pair.cut(K), pair.labels, pair.rows.weight),
                 start=pair.start,
                 tol=MODE_TOL,
                 held_out_share=held_out_share,
@@ -44,6 +48,25 @@ class Block:
             pair.add(found.gradient, G)
             self.held_out_loss += self.factor * found.held_out_loss
         return G
+
+    def fold_gradient(self, K: np.ndarray) -> np.ndarray:
+        """G for minus the held-out loss of the folds."""
+        G, self.held_out_loss = np.zeros_like(K), self.entropy
+        for pair in self.pairs:
+            own, weight, factors = pair.cut(K), pair.rows.weight, []
+            for fold, role in enumerate(pair.rows.roles.T):
+                train, test = weight * (role < 0), weight * (role > 0)
+                if test.any() and len(np.unique(pair.labels[role < 0])) == 2:
+                    start = pair.fold_starts.get(fold)
+                    found = held_out_fit(own, pair.labels, train, test, start, MODE_TOL)
+                    pair.fold_starts[fold] = found.start
+                    self.held_out_loss -= self.factor * found.gain
+                    factors.append(found.factors)
+            if factors:
+                left, right = np.transpose(factors, (2, 1, 0)).astype(K.dtype)
+                pair.add(np.hstack([left, right]) @ np.hstack([right, left]).T / 2, G)
+        # Repeated splits score a row several times, but it is still one row.
+        return G / np.float32(max((self.rows.roles > 0).sum(axis=1).mean(), 1))
 
 
 class Adam:
@@ -76,7 +99,7 @@ def learned_terms(
     kinds = [kind for kind, used in ((Rough, method.rough), (Smooth, method.smooth)) if used]
     terms: list[Term] = [kind(variables, sample, method.warp_sd) for kind in kinds]
     blocks = [Block(rows, terms, rng) for rows in sample.blocks(method.block_rows, rng)]
-    optimizers, group = [Adam(term.parameters) for term in terms], Adam({"scale": np.zeros(1)})
+    optimizers = [Adam(term.parameters) for term in terms]
     clarity, trust = (0.0, 0.0) if method.adapts else (1.0, 1.0)
     # With more classes, more scores share each width, so leave-one-out overfits less.
     held_out_share = method.held_out_share ** (1 / np.sqrt(sample.labels.max()))
@@ -86,13 +109,10 @@ def learned_terms(
         block = blocks[step % len(blocks)]
         matrices, gradients = zip(*(term.matrix(block.layout) for term in terms))
         K = sum(matrices[1:], matrices[0])
-        # What the rows of a group share gets a term of its own, or the others would learn to tell
-        # groups apart. New rows come from new groups, so the final kernel leaves it out.
-        if grouped := sample.groups.any():
-            same = block.rows.groups[:, None] == block.rows.groups
-            shared = same * np.exp(group.parameters["scale"], dtype=np.float32)
-            K = K + shared
-        G = block.gradient(K, trust * held_out_share)
+        if sample.roles.size:
+            G = block.fold_gradient(K) * np.float32(method.fold_share)
+        else:
+            G = block.gradient(K, trust * held_out_share)
         G *= block.factor * len(blocks)
 
         pace = min(1, 2 * (1 - step / method.steps) + 0.05)
@@ -102,8 +122,6 @@ def learned_terms(
             prior_sd["scale"] = method.scale_sd if term.scale > START_SCALE else _SMALL_SCALE_SD
             optimizer.step(gradient(G), prior_sd, pace)
             term.update()
-        if grouped:
-            group.step({"scale": np.array([np.vdot(G, shared)])}, {"scale": _COMMON_SD}, pace)
         progress.advance(1 / method.steps)
     return terms, clarity
 

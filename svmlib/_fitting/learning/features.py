@@ -48,8 +48,6 @@ class FeatureMap:
             if len(mass) > 2:
                 self._basis[index, 1 : len(mass)] = _warp_basis((ranks[1:] + ranks[:-1]) / 2)
         self._step = _RANK_STEP if on_ranks else _STANDARD_STEP
-        self.owner = np.arange(len(variables))
-        """The variable of each feature."""
 
     def layout(self, positions: np.ndarray) -> Layout:
         own = positions[:, : self.n_numbers]

@@ -23,6 +23,8 @@ class Method(NamedTuple):
     """Of the prior on the log slope of a rank's warp. A standardized value gets a third of it."""
     held_out_share: float = 0.5
     """The weight of leave-one-out beside the evidence, for two classes. Alone, it overfits."""
+    fold_share: float = 1.0
+    """The weight of the folds' loss beside the prior. Rows that depend on each other lower it."""
     adapts: bool = True
     """Whether noisy labels narrow the priors and turn leave-one-out off."""
     corrects_optimism: bool = True

@@ -1,17 +1,17 @@
 """The rows that a kernel is learned on, and their blocks and pairs of classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
 
+from ..._data.dependence import Dependence
+from ..._data.folds import Fold
+from ..._data.training_set import TrainingSet
 from ...solvers.klr.evidence import Start
 
 _MOST_PARTNERS = 10  # of a class in one block, so that the pairs do not grow as classes squared
-# A table is coarse if it has few distinct points, or if a tenth of its rows repeat a point with
-# another label.
-_FEW_POINTS, _SHARE_OF_POINTS = 100, 0.9
 
 
 class Sample(NamedTuple):
@@ -20,10 +20,16 @@ class Sample(NamedTuple):
     positions: np.ndarray
     labels: np.ndarray
     weight: np.ndarray
-    groups: np.ndarray
+    """How much evidence each is, whatever the scale of the user's weights."""
+    counts: np.ndarray
+    """How many observations each is."""
+    user_weight: np.ndarray
+    """In units of a typical observation's."""
+    roles: np.ndarray
+    """(N, n_folds): −1 where a fold trains on the row, 1 where it scores it, and otherwise 0."""
 
     def part(self, rows: np.ndarray) -> "Sample":
-        return Sample(*(field[np.sort(rows)] for field in self))
+        return Sample(*(array[np.sort(rows)] for array in self))
 
     def at_most(self, n_rows: int, rng: np.random.Generator) -> "Sample":
         """Rare classes stay whole. Thinning a class shifts only the bias, which is free."""
@@ -38,31 +44,34 @@ class Sample(NamedTuple):
         shuffled = np.lexsort((self._places(rng), self.labels))
         return [self.part(shuffled[first::n_blocks]) for first in range(n_blocks)]
 
-    def unit_of_weight(self) -> float:
-        """The weight that counts as one observation.
-
-        On a coarse table, equal rows are separate observations, and their labels often differ.
-        Otherwise they are copies or carry survey weights. Counting each would make their noise
-        look like signal.
-        """
-        # Near the top, since a heavier row is left out only in part, and so predicts itself.
-        typical = float(np.quantile(self.weight, 0.9))
-        n_points = len(np.unique(self.positions, axis=0))
-        coarse = n_points < _FEW_POINTS or n_points < _SHARE_OF_POINTS * len(self.labels)
-        return min(typical, 1.0) if coarse else typical
-
     def _places(self, rng: np.random.Generator) -> np.ndarray:
         """Each row's place in a random order of its class."""
         return np.concatenate([rng.permutation(count) for count in np.bincount(self.labels)])
 
 
-def merged(
-    positions: np.ndarray, labels: np.ndarray, weight: np.ndarray, groups: np.ndarray
-) -> Sample:
+def merged(data: TrainingSet, dependence: Dependence, folds: list[Fold]) -> Sample:
     """Equal rows become one. The result depends neither on the order of rows nor on units."""
-    table = np.column_stack([labels, positions, groups]).astype(np.float32)
+    labels, real = data.labels, dependence.counts > 0
+    table = np.column_stack([labels, data.points()])[real].astype(np.float32)
     rows, inverse = np.unique(table, axis=0, return_inverse=True)
-    return Sample(rows[:, 1:-1], rows[:, 0].astype(int), np.bincount(inverse, weight), rows[:, -1])
+    first = np.full(dependence.observation.max() + 1, len(rows))
+    np.minimum.at(first, dependence.observation[real], inverse)  # of several near copies
+    kept, inverse = np.unique(first[dependence.observation[real]], return_inverse=True)
+    positions, own_labels = rows[kept, 1:], rows[kept, 0].astype(int)
+
+    def summed(values: np.ndarray) -> np.ndarray:
+        return np.bincount(inverse, values[real])
+
+    count = summed(dependence.counts).round(6)
+    user_weight = summed(data.weight) / dependence.unit_of_weight(data.weight)
+    # The weight of a whole class shifts only the bias. Within the class, a light row is less
+    # evidence than the others, but a heavy one is no more.
+    usual = np.bincount(own_labels, user_weight) / np.bincount(own_labels, count)
+    weight = np.minimum(user_weight / usual[own_labels], count)
+    roles = np.zeros((len(kept), len(folds)), np.int8)
+    for own, fold in zip(roles.T, folds):
+        own[:] = np.where(summed(fold.test) > 0, 1, -np.sign(summed(fold.train)))
+    return Sample(positions, own_labels, weight, count, user_weight, roles)
 
 
 @dataclass
@@ -71,8 +80,9 @@ class Pair:
 
     spans: tuple[slice, slice]
     labels: np.ndarray
-    weight: np.ndarray
+    rows: Sample
     start: Start | None = None
+    fold_starts: dict[int, Start] = field(default_factory=dict)
 
     def cut(self, K: np.ndarray) -> np.ndarray:
         """The pair's own matrix, from that of the sample."""
@@ -87,10 +97,9 @@ class Pair:
         for (rows, own_rows), (columns, own_columns) in product(sides, sides):
             G[rows, columns] += own[own_rows, own_columns]
 
-    @property
-    def entropy(self) -> float:
+    def entropy(self, weight: np.ndarray) -> float:
         """The summed log loss of the best constant probability."""
-        totals = np.bincount(self.labels, self.weight)
+        totals = np.bincount(self.labels, weight)
         return -float(totals @ np.log(totals / totals.sum()))
 
 
@@ -104,6 +113,6 @@ def pairs_of(sample: Sample, rng: np.random.Generator) -> tuple[list[Pair], floa
         if min(apart, len(spans) - apart) <= _MOST_PARTNERS // 2:
             rows = np.r_[spans[first], spans[second]]
             labels = (rows >= spans[second].start).astype(int)
-            pairs.append(Pair((spans[first], spans[second]), labels, sample.weight[rows]))
+            pairs.append(Pair((spans[first], spans[second]), labels, sample.part(rows)))
     # k classes have k − 1 free scores, and a pair has one.
     return pairs, (len(spans) - 1) / max(len(pairs), 1)

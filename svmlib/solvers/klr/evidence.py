@@ -45,6 +45,7 @@ def evidence(
     labels: np.ndarray,
     weight: np.ndarray | None = None,
     *,
+    count: np.ndarray | None = None,
     fit_intercept: bool = True,
     start: Evidence | Start | None = None,
     tol: float = 1e-4,
@@ -53,12 +54,13 @@ def evidence(
     """Find the mode, and differentiate through it (Rasmussen and Williams, algorithm 5.1).
 
     K (N, N) may be in single precision. ``labels`` (N,) are 0 or 1, and ``weight`` (N,) is
-    positive. ``start`` is the result for the same rows and a nearby kernel. ``tol`` bounds the
-    duality gap at the mode, in nats. With a ``held_out_share`` ρ, the gradient is that of
+    positive. Leave-one-out takes one of a row's ``count`` (N,) observations, by default one unit
+    of its weight. ``start`` is the result for the same rows and a nearby kernel. ``tol`` bounds
+    the duality gap at the mode, in nats. With a ``held_out_share`` ρ, the gradient is that of
     ``(1 − ρ) value − ρ held_out_loss``.
     """
     loss = LogLoss(labels.astype(int), 2, np.ones(len(K)) if weight is None else weight)
-    beta, K_beta, bias = _mode(K, loss, fit_intercept, start, tol)
+    beta, K_beta, bias = mode(K, loss, fit_intercept, start, tol)
     scores = K_beta + bias
     curvature = loss.curvature(scores)
     laplace = Laplace(K, curvature, fit_intercept)
@@ -68,11 +70,11 @@ def evidence(
     P, W = laplace.precision(), curvature.diagonal[:, 0]
     variance = np.clip((1 - P.diagonal() / W) / W, 0, _largest_variance(K, W))
     by_mode = variance * (losses.theta(scores[:, 0]) - 0.5)
-    held_out = OneStep(loss, scores, W, variance)
+    held_out = OneStep(loss, scores, W, variance, loss.C[:, 0] if count is None else count)
     if held_out_share:
         direct, held_out_by_mode = held_out.gradient(P)
         by_mode += held_out_share * (held_out_by_mode - by_mode)
-    implicit = _times(P, by_mode)
+    implicit = times(P, by_mode)
     if held_out_share:
         P *= 1 - held_out_share
         direct *= 2 * held_out_share
@@ -89,26 +91,26 @@ def _largest_variance(K: np.ndarray, W: np.ndarray) -> float:
     return 4 * float(K.diagonal().max()) + 1 / W.sum()
 
 
-def _times(matrix: np.ndarray, V: np.ndarray) -> np.ndarray:
+def times(matrix: np.ndarray, V: np.ndarray) -> np.ndarray:
     """A product that leaves the matrix in its own precision."""
     return (matrix @ V.astype(matrix.dtype)).astype(float)
 
 
-def _mode(
+def mode(
     K: np.ndarray, loss: LogLoss, fit_intercept: bool, start: Evidence | Start | None, tol: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """β, Kβ and the bias, by Newton's method with each factor kept for as long as it serves."""
     beta, K_beta, bias = np.zeros(loss.shape), np.zeros(loss.shape), np.zeros(1)
     if start is not None:
         beta, bias = start.beta[:, None], np.array([start.bias])
-        K_beta = _times(K, beta)
+        K_beta = times(K, beta)
     laplace, previous, fresh = None, np.inf, False
     for _ in range(_MAX_STEPS):
         if fit_intercept:
             bias = best_bias(loss, K_beta, bias)
         scores = K_beta + bias
         mismatch = loss.residual(scores) - beta
-        gap = abs(float(np.vdot(mismatch, _times(K, mismatch)))) / 2
+        gap = abs(float(np.vdot(mismatch, times(K, mismatch)))) / 2
         at_rounding = fresh and previous <= gap < 1 and laplace is not None
         if (gap <= tol and laplace is not None) or gap <= TINY or at_rounding:
             break
@@ -116,7 +118,7 @@ def _mode(
         if laplace is None or fresh:
             laplace = Laplace(K, loss.curvature(scores, mismatch), fit_intercept)
         step, bias_step = laplace.newton_step(beta, mismatch)
-        K_step, previous = _times(K, step), gap
+        K_step, previous = times(K, step), gap
         penalty = np.vdot(beta, K_step), abs(np.vdot(step, K_step))
         length = backtrack(loss, scores, K_step + bias_step, *penalty)
         beta, K_beta = beta + length * step, K_beta + length * K_step

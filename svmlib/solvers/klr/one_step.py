@@ -1,6 +1,6 @@
 """The leave-one-out log loss by one Newton step, as a differentiable function of K.
 
-A row of weight 3 stands for three rows, of which one is left out. Leaving out the share φ of a row
+A row may count as several observations, of which one is left out. Leaving out the share φ of a row
 moves its score by ``−r h``, where r is its residual, v the variance of its score, and
 ``h = φ v / (1 − φ W v)``.
 """
@@ -14,13 +14,18 @@ _LEAST_KEPT = 1e-4  # of 1 − φWv; single precision has three digits of it lef
 
 
 class OneStep:
-    """From the mode's ``scores`` (N, 1), curvature W (N,) and variances (N,)."""
+    """From the mode's ``scores`` (N, 1), curvature W (N,), variances (N,) and counts (N,)."""
 
     def __init__(
-        self, loss: LogLoss, scores: np.ndarray, W: np.ndarray, variance: np.ndarray
+        self,
+        loss: LogLoss,
+        scores: np.ndarray,
+        W: np.ndarray,
+        variance: np.ndarray,
+        count: np.ndarray,
     ) -> None:
         self._W, self._variance, self._scores = W, variance, scores[:, 0]
-        self._residual, self._share = loss.residual(scores)[:, 0], np.minimum(1 / loss.C[:, 0], 1)
+        self._residual, self._share = loss.residual(scores)[:, 0], np.minimum(1 / count, 1)
         self._kept = np.maximum(1 - self._share * W * variance, _LEAST_KEPT)
         self._h = self._share * variance / self._kept
         moved = (self._scores - self._residual * self._h)[:, None]

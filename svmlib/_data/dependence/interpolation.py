@@ -1,0 +1,90 @@
+"""Rows that lie on the segment between two others of their class, as SMOTE makes them."""
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+from ..._threads import slices
+from .neighbours import Nearest
+from .points import Points
+
+_TINY = 1e-100  # spares equal rows a division by zero
+_FINEST = 1e-6  # of a column's range; single precision keeps that much
+_MOST_COLUMNS = 12  # chance does not put three rows on a line in so many
+_SINE = 0.15  # of the widest angle with a segment, or a row beside another would be between two
+_FEWEST_PROBES, _ROWS_FOR_A_PROBE, _ROWS_FOR_A_NEIGHBOUR = 40, 12, 40
+_LEAST_SHARE, _FEWEST_ROWS, _TIMES_CHANCE = 0.1, 5, 5
+_PAIRS_IN_A_ROUND, _PAIRS_AT_ONCE = 5e7, 2**19
+_ROUNDS = 3  # each drops the rows that the last found, which brings the ends of a segment nearer
+
+
+def parents_of(points: Points, labels: np.ndarray, nearest: Nearest) -> np.ndarray | None:
+    """The two rows (2, N) that each row lies between, or itself twice. None if no row does."""
+    if (n_columns := min(points.is_measured.sum(), _MOST_COLUMNS)) < 2:
+        return None
+    # The new rows may have been rounded like the others, so count in units of the last digit.
+    used = np.argsort(-points.n_values * points.is_measured, kind="stable")[:n_columns]
+    gaps = np.diff(points.ordered[used])
+    finest = np.where(gaps > 0, gaps, np.inf).min(axis=1) / gaps.sum(axis=1)
+    digits = points.values[:, used] / np.maximum(finest, _FINEST)
+
+    parents = None
+    for label in _oversampled_classes(digits, labels, nearest):
+        rows = np.flatnonzero(labels == label)
+        ends = _ends(digits[rows], points.coordinates[rows])
+        if len(np.unique(ends)) >= _FEWEST_ROWS:  # or the class itself is a line
+            parents = np.tile(np.arange(len(labels)), (2, 1)) if parents is None else parents
+            parents[:, rows] = rows[ends]
+    return parents
+
+
+def _oversampled_classes(digits: np.ndarray, labels: np.ndarray, nearest: Nearest) -> np.ndarray:
+    """Chance puts rows on segments too, but in every class, and more rows beside them."""
+    step = max(len(nearest.rows) // max(_FEWEST_PROBES, len(labels) // _ROWS_FOR_A_PROBE), 1)
+    probes, count = nearest.rows[::step], max(len(labels) // _ROWS_FOR_A_NEIGHBOUR, 8)
+    miss, own = _between(digits, probes, nearest.others[::step, :count])[0], labels[probes]
+    n_on = np.bincount(own, miss < 1)
+    if n_on.max() < _FEWEST_ROWS:
+        return np.empty(0, int)
+    n_probes, n_near = np.bincount(own), np.bincount(own, miss < 2**2)
+    share = n_on / np.maximum(n_probes, 1)
+    least = max(_LEAST_SHARE, _TIMES_CHANCE * share[n_probes >= _FEWEST_ROWS].min())
+    return np.flatnonzero((share >= least) & (n_on >= _FEWEST_ROWS) & (n_on > 3 * (n_near - n_on)))
+
+
+def _ends(digits: np.ndarray, Z: np.ndarray) -> np.ndarray:
+    """``parents_of`` within one class. The candidates are the nearest rows in Z."""
+    itself = parents = np.tile(np.arange(len(Z)), (2, 1))
+    ends, most = itself[0], max(int(np.sqrt(_PAIRS_IN_A_ROUND / len(Z))), 32)
+    for _ in range(_ROUNDS):
+        search = NearestNeighbors(n_neighbors=min(most, len(ends))).fit(Z[ends])
+        near, parents = ends[search.kneighbors(Z, return_distance=False)], itself.copy()
+        for rows in slices(len(Z), _PAIRS_AT_ONCE // near.shape[1] ** 2 + 1):
+            miss, pair = _between(digits, itself[0, rows], near[rows])
+            parents[:, rows] = np.where(miss < 1, pair, itself[:, rows])
+        ends = np.flatnonzero(parents[0] == parents[1])
+    # Beside an end, rounding hides the angle. Such a row is a near copy of that end.
+    search = NearestNeighbors(radius=np.sqrt(digits.shape[1] / 12) / _SINE).fit(digits[ends])
+    for end, close in zip(ends, search.radius_neighbors(return_distance=False)):
+        if parents[0, end] == end:
+            parents[:, ends[close][ends[close] > end]] = end
+    return parents[0][parents]  # a parent that proved to be interpolated gives way to its own
+
+
+def _between(
+    digits: np.ndarray, rows: np.ndarray, others: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """How nearly each of the rows (R,) lies between two of its others (R, K), and those two.
+
+    The first is the squared distance from their segment, over what rounding can cause.
+    """
+    rays = digits[others] - digits[rows, None]
+    uv = rays @ rays.transpose(0, 2, 1)
+    uu = np.einsum("nkk->nk", uv)
+    # Cutting a digit off moves a row by a squared distance of ⅓ on average.
+    allowed = np.minimum(_SINE**2 * uu, digits.shape[1] / 2) + _TINY
+    uu, vv = uu[:, :, None], uu[:, None]
+    miss = (uu * vv - uv**2) / (uu + vv - 2 * uv + _TINY)
+    miss /= np.minimum(allowed[:, :, None], allowed[:, None])
+    miss = np.where(uv < 0, miss, np.inf).reshape(len(rows), -1)
+    each, best = np.arange(len(rows)), miss.argmin(axis=1)
+    return miss[each, best], others[each, np.divmod(best, others.shape[1])]

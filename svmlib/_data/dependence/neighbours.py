@@ -1,0 +1,168 @@
+"""Near copies, and subjects that nothing marks but the closeness of their rows.
+
+Near rows share their label in any table that can be learned. Three things tell a cluster from that.
+Its rows are closer together than the spacing of the others would allow. Or the labels differ
+suddenly beyond it, whereas a boundary lies between two rows at most in proportion to their
+distance. And rows that are nearest in some columns are close in the other columns too.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, ward
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from .points import significance
+
+_INDEX_BITS = 12  # rows are compared within parts of 4,096, which makes the time linear
+_FEWEST_PROBES, _ROWS_FOR_A_PROBE, _MOST_PROBES = 160, 4, 4000
+_MOST_NEIGHBOURS = 64
+_SURE = 3.5  # standard errors; chance gives that to one table in 4,000
+_GAP = 1.6  # the next row is this many times as far away as the last of a row's near copies
+_CHAIN = 4  # two rows are linked if each is among this many nearest of the other
+_N_REGIONS = 10  # two for each of five folds
+_ROUNDING = 1e-3  # of a distance in single precision
+
+# Each of these lies between its values on tables with and without clusters.
+# How often the nearest row has another label, over how often the farther ones do:
+_LESS, _MUCH_LESS = 0.75, 0.2
+# How often the farther ones do, over how often random rows do; for two classes, and for more:
+_LIKE_STRANGERS = 0.75, 0.9
+# The growth of the distance from one neighbour to the next, over that among the farther ones:
+_LONG_STEP, _VERY_LONG_STEP = 1.5, 2.2
+# The power of the distance with which labels differ more often; for two classes, and for more:
+_SUDDEN = 0.75, 1.05
+_CLOSE, _VERY_CLOSE = 0.9, 0.8  # see _closeness_elsewhere
+
+
+class Nearest(NamedTuple):
+    """Some rows, the probes, with their K nearest others."""
+
+    rows: np.ndarray
+    """(P,)"""
+    others: np.ndarray
+    """(P, K), the nearest first."""
+    distances: np.ndarray
+    """(P, K)"""
+
+
+def nearest_rows(Z: np.ndarray, of_all: bool = False) -> Nearest:
+    """A sample of the rows can show that there are clusters, and it takes all to find them."""
+    n_probes = min(max(len(Z) // _ROWS_FOR_A_PROBE, _FEWEST_PROBES), _MOST_PROBES, len(Z))
+    n_probes = len(Z) if of_all else n_probes
+    count, found = min(len(Z) // 8, _MOST_NEIGHBOURS), []
+    for part in _parts(Z, np.arange(len(Z))):
+        size = -(-n_probes * len(part) // len(Z))
+        probes = np.arange(size) * len(part) // size
+        own = (Z if len(part) == len(Z) else Z[part]).astype(np.float32)
+        lengths = np.einsum("nj,nj->n", own, own)
+        ones = np.ones_like(lengths)
+        left, right = (
+            np.column_stack([-2 * own, lengths, ones]),
+            np.column_stack([own, ones, lengths]),
+        )
+        squared = left[probes] @ right.T
+        squared[np.arange(size), probes] = np.inf
+        # With each row's index in the last bits of its distance, one quick sort orders both.
+        packed, mask = np.abs(squared, out=squared).view(np.int32), 2**_INDEX_BITS - 1
+        packed &= ~mask
+        packed |= np.arange(len(part), dtype=np.int32)
+        packed.sort()
+        first = packed[:, :count].copy()
+        found.append((part[probes], part[first & mask], np.sqrt(first.view(np.float32))))
+    return Nearest(*map(np.concatenate, zip(*found)))
+
+
+def has_clusters(Z: np.ndarray, labels: np.ndarray, nearest: Nearest) -> bool:
+    """Whether a row's label can be read from a few rows that belong with it."""
+    sizes = np.bincount(labels)
+    # Beyond this, rows differ in their labels only because a class has run out.
+    count = min(nearest.others.shape[1], max(np.sort(sizes)[-2] // 2, 4))
+    differs = labels[nearest.others[:, :count]] != labels[nearest.rows, None]
+    farther = slice(count * 3 // 4, count)
+    near, far = differs[:, 0].mean(), differs[:, farther].mean()
+    by_chance = 1 - sizes[labels[nearest.rows]].mean() / len(labels)
+    like_strangers = far > _LIKE_STRANGERS[len(sizes) > 2] * by_chance
+    if near >= (_LESS if like_strangers else _MUCH_LESS) * far:
+        return False
+    if significance(differs[:, farther].mean(axis=1) - differs[:, 0]) < _SURE:
+        return False
+
+    logs = np.log(nearest.distances[:, :count] + _ROUNDING).mean(axis=0)
+    step = _longest_step(logs)
+    if near < _MUCH_LESS * far and step > _VERY_LONG_STEP:
+        return True
+    is_sudden = near < far * np.exp(_SUDDEN[len(sizes) > 2] * (logs[0] - logs[farther].mean()))
+    if not (like_strangers and (is_sudden or step > _LONG_STEP)):
+        return False
+    # Columns with few values make long steps too.
+    return _closeness_elsewhere(Z, farther) < (_CLOSE if is_sudden else _VERY_CLOSE)
+
+
+def near_copies(labels: np.ndarray, nearest: Nearest) -> np.ndarray:
+    """An id for each set of rows of one class that are far closer together than to the rest."""
+    is_gap = nearest.distances[:, 1:] > _GAP * nearest.distances[:, :-1] + 10 * _ROUNDING
+    differs = np.cumsum(labels[nearest.others[:, :-1]] != labels[nearest.rows, None], axis=1) > 0
+    before_a_gap = np.cumsum((is_gap & ~differs)[:, ::-1], axis=1)[:, ::-1] > 0
+    return _components(nearest, before_a_gap)
+
+
+def neighbourhoods(Z: np.ndarray, labels: np.ndarray, nearest: Nearest) -> np.ndarray:
+    """A few regions, each of many whole clusters. Chains of near rows of one class stay whole."""
+    near = np.empty((len(Z), _CHAIN), int)
+    near[nearest.rows] = nearest.others[:, : near.shape[1]]
+    others = near[nearest.rows]
+    is_linked = (near[others] == nearest.rows[:, None, None]).any(axis=2)
+    is_linked[:, 0] = True
+    chain = _components(nearest, is_linked & (labels[others] == labels[nearest.rows, None]))
+    sums = np.zeros((chain.max() + 1, Z.shape[1]))
+    np.add.at(sums, chain, Z)
+    centres = (sums / np.bincount(chain)[:, None])[chain]
+    group = np.empty(len(Z), int)
+    for number, part in enumerate(_parts(centres, np.arange(len(Z)))):
+        group[part] = number * _N_REGIONS + fcluster(ward(centres[part]), _N_REGIONS, "maxclust")
+    return group
+
+
+def _components(nearest: Nearest, is_linked: np.ndarray) -> np.ndarray:
+    row, rank = is_linked.nonzero()
+    links = np.ones(len(row)), (nearest.rows[row], nearest.others[row, rank])
+    return connected_components(csr_array(links, (len(nearest.rows),) * 2), directed=False)[1]
+
+
+def _longest_step(logs: np.ndarray) -> float:
+    """From the mean log distances. Among independent rows, each doubling of the rank adds alike."""
+    ranks = 2 ** np.arange(int(np.log2(len(logs))) + 1)
+    expected = np.cumsum(np.append(0, 1 / np.arange(1, len(logs))))[ranks - 1]
+    steps = np.diff(logs[ranks - 1]) / np.diff(expected)
+    usual = min(steps[-1], np.median(steps))
+    return float(steps.max() / usual) if usual > 0 else 0.0
+
+
+def _closeness_elsewhere(Z: np.ndarray, farther: slice) -> float:
+    """How far the nearest row is in columns that did not choose it, over how far other rows are.
+
+    What the choosing columns explain linearly is taken out. Independent rows then give about 1.
+    """
+    n_parts, near, far = min(Z.shape[1], 6), 0.0, 0.0
+    sample = Z[:: len(Z) // 2**_INDEX_BITS + 1]
+    for part in range(n_parts if n_parts > 1 else 0):
+        is_hidden = np.arange(Z.shape[1]) % n_parts == part
+        inputs = sample[:, ~is_hidden] - sample[:, ~is_hidden].mean(axis=0)
+        slopes = np.linalg.lstsq(inputs, sample[:, is_hidden])[0]
+        rows, others, _ = nearest_rows(Z[:, ~is_hidden])
+        for rest in (Z[:, is_hidden] - Z[:, ~is_hidden] @ slopes).T:
+            near += np.abs(rest[others[:, 0]] - rest[rows]).mean()
+            far += np.abs(rest[others[:, farther]] - rest[rows, None]).mean()
+    return near / far if far > _ROUNDING else 1.0
+
+
+def _parts(Z: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
+    """Halve the rows across their longest direction, until each part is small enough."""
+    if len(rows) <= 2**_INDEX_BITS:
+        return [rows]
+    sample = Z[rows[:: len(rows) // 256]]
+    direction = np.linalg.svd(sample - sample.mean(axis=0), full_matrices=False)[2][0]
+    halves = np.array_split(rows[np.argsort(Z[rows] @ direction, kind="stable")], 2)
+    return [part for half in halves for part in _parts(Z, np.sort(half))]

@@ -1,0 +1,149 @@
+"""A table as the search for dependence sees it: free of units, and of the order of its rows."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+_SAME = 1e-13  # of the columns' ranges: projections that are this close differ only by rounding
+_FEWEST_VALUES = 20  # fewer distinct, evenly spaced values can be chance
+# Of the numbers in a counter's range, at least this share is in use. A measurement that was rounded
+# as coarsely would repeat itself.
+_LEAST_FILLED = 0.2
+_RARE = 0.05  # of the rows
+_MOST_CHANGES = 0.05  # of the changes of label that a random order has
+
+
+@dataclass
+class Points:
+    values: np.ndarray
+    """(N, d), each column from 0 to 1. Constant columns and counters are left out."""
+    columns: np.ndarray
+    """Their positions (d,) in the table."""
+    is_category: np.ndarray
+    ids: np.ndarray
+    """(N,), the same for equal rows."""
+    counters: dict[int, np.ndarray]
+    """The values of each column that numbers the rows, by its position in the table."""
+    ordered: np.ndarray
+    """(d, N): each column, sorted."""
+    n_values: np.ndarray
+    """How many different values (d,) each column has."""
+
+    def part(self, rows: np.ndarray) -> "Points":
+        values, counters = self.values[rows], {j: own[rows] for j, own in self.counters.items()}
+        ordered = self.ordered if len(rows) == len(self.ids) else _sorted_columns(values)
+        parts = self.columns, self.is_category, self.ids[rows], counters, ordered, self.n_values
+        return Points(values, *parts)
+
+    @cached_property
+    def standardized(self) -> np.ndarray:
+        centred = self.values - np.ones(len(self.values)) @ self.values / len(self.values)
+        centred *= 1 / np.sqrt(np.einsum("nj,nj->j", centred, centred) / len(centred) + _SAME**2)
+        return centred
+
+    @cached_property
+    def is_measured(self) -> np.ndarray:
+        return (self.n_values > 2) & ~self.is_category
+
+    @cached_property
+    def coordinates(self) -> np.ndarray:
+        """What distances are taken in: standardized numbers, and indicators of common levels.
+
+        Each rare level would be a cluster of its own.
+        """
+        if self.is_measured.all():
+            return self.standardized
+        Z = self.standardized[:, self.is_measured]
+        levels = [self.values[:, ~self.is_measured & ~self.is_category]]
+        for own in self.values.T[self.is_category]:
+            codes, counts = np.unique(own, return_counts=True)
+            levels.append(own[:, None] == codes[counts > _RARE * len(own)])
+        indicators = np.hstack(levels)
+        is_common = np.abs(indicators.mean(axis=0) - 0.5) < 0.5 - _RARE
+        if is_common.any():
+            return np.hstack([Z, indicators[:, is_common]])
+        return Z if Z.size else self.values
+
+    def ranks(self, column: int) -> np.ndarray:
+        """Each row's value in that column, numbered from 0."""
+        return _ranks(self.values[:, column], 0.0)
+
+    def is_lattice(self, column: int) -> bool:
+        return _is_lattice(self.ordered[column])
+
+
+def points_of(table: np.ndarray, is_category: np.ndarray | None) -> Points:
+    is_category = np.zeros(table.shape[1], bool) if is_category is None else is_category
+    ordered = _sorted_columns(table)
+    n_values = 1 + (ordered[:, 1:] != ordered[:, :-1]).sum(axis=1)
+    columns = np.flatnonzero(n_values > 1)
+    if len(columns) < len(n_values):
+        table, ordered, n_values = table[:, columns], ordered[columns], n_values[columns]
+    values = table - ordered[:, 0]
+    values /= ordered[:, -1] - ordered[:, 0]
+    points = Points(values, columns, is_category[columns], _ids(values), {}, ordered, n_values)
+
+    differs_always = (n_values > max(points.ids.max(), _FEWEST_VALUES)) & ~points.is_category
+    counters = [j for j in np.flatnonzero(differs_always).tolist() if points.is_lattice(j)]
+    if len(counters) in (0, len(columns)):  # a table's only input is meant as an input
+        return points
+    kept = np.delete(np.arange(len(columns)), counters)
+    return Points(
+        *(values[:, kept], columns[kept], points.is_category[kept], _ids(values[:, kept])),
+        *({int(columns[j]): values[:, j] for j in counters}, ordered[kept], n_values[kept]),
+    )
+
+
+def distinct(ids: np.ndarray) -> np.ndarray:
+    """The first row with each of the ids 0, 1, 2, …"""
+    first = np.empty(ids.max() + 1, int)
+    first[ids[::-1]] = np.arange(len(ids))[::-1]
+    return first
+
+
+def follows_labels(values: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether sorting the rows by these values all but sorts them by class."""
+    in_order, shares = labels[values.argsort()], np.bincount(labels) / len(labels)
+    by_chance = len(labels) * (1 - shares @ shares)
+    changes = np.count_nonzero(in_order[1:] != in_order[:-1])
+    return bool(changes <= min(len(shares) - 1 + _MOST_CHANGES * by_chance, by_chance / 2))
+
+
+def significance(differences: np.ndarray) -> np.ndarray:
+    """The sum over rows in standard errors, were its mean 0. No single row gives more than 1."""
+    squares = np.einsum("n...,n...->...", differences, differences)
+    return differences.sum(axis=0) / np.sqrt(squares + _SAME)
+
+
+@cache
+def _direction(n_columns: int) -> np.ndarray:
+    return np.random.default_rng(0).uniform(0.5, 1.5, n_columns) / max(n_columns, 1)
+
+
+def _ids(values: np.ndarray) -> np.ndarray:
+    """Ranks along one oblique direction. Unlike a hash, they survive rounding."""
+    return _ranks(values @ _direction(values.shape[1]), _SAME)
+
+
+def _ranks(values: np.ndarray, tolerance: float) -> np.ndarray:
+    order, ranks = values.argsort(), np.zeros(len(values), int)
+    along = values[order]
+    ranks[order[1:]] = (along[1:] - along[:-1] > tolerance).cumsum()
+    return ranks
+
+
+def _sorted_columns(table: np.ndarray) -> np.ndarray:
+    ordered = table.T.copy()
+    ordered.sort()
+    return ordered
+
+
+def _is_lattice(ordered: np.ndarray) -> bool:
+    """Whether the values are most of 1, 2, 3, …, in any units."""
+    gaps = ordered[1:] - ordered[:-1]
+    steps = gaps[gaps > 0]
+    if steps.min() * len(steps) < _LEAST_FILLED * steps.sum():
+        return False
+    steps /= steps.min()
+    return bool(np.abs(steps - steps.round()).max() < 0.1)

@@ -1,0 +1,91 @@
+"""The column whose value marks a subject: an identifier, or a measurement such as the age at entry.
+
+Rows with the same value are compared with rows of the next value. What a column explains smoothly
+is then common to both, and what is left belongs to the subject.
+"""
+
+import numpy as np
+
+from .neighbours import Nearest
+from .points import Points, significance
+
+_FEWEST_SUBJECTS = 20  # fewer values are a category, which new rows will share
+_LEAST_TIED = 0.5  # of the rows must repeat the value of another
+_LARGEST = 0.1  # no subject has more of the rows; such a value means "none" or "usual"
+_SURE = 4.0  # standard errors; chance gives that to one column in 30,000
+# The shares of a variance that the subject must explain: of the label, and of some other column.
+_OF_LABELS, _OF_A_COLUMN = 0.15, 0.15
+_TIMES_ANY = 3.0  # as it is if three subjects share each value
+# An ordinary category is related to a few columns too. A subject shows in many.
+_OF_ALL_COLUMNS = 0.2
+
+Triples = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def subject_column(points: Points, labels: np.ndarray, nearest: Nearest) -> int | None:
+    """The column of ``points`` that explains most of the labels in this way, if any does."""
+    n_rows, ordered = len(labels), points.ordered
+    # Sorted, a value with too many rows meets itself that many places on.
+    most = max(int(_LARGEST * n_rows), 2)
+    n_usual = (ordered[:, most:] == ordered[:, :-most]).sum(axis=1)
+    is_tied = (
+        n_rows - points.n_values - np.where(n_usual, n_usual + most, 0) >= _LEAST_TIED * n_rows
+    )
+    best, most_sure = None, _SURE
+    by_chance = 1 - np.sum((np.bincount(labels) / n_rows) ** 2)
+    for column in np.flatnonzero(is_tied & (points.n_values >= _FEWEST_SUBJECTS)).tolist():
+        rank = points.ranks(column)
+        size = np.bincount(rank)
+        of_the_value = np.inf
+        for row, same, next_one in (_any(rank, size, most), _nearest(rank, size, most, nearest)):
+            gain = (labels[row] != labels[next_one]) * 1.0 - (labels[row] != labels[same])
+            share, sure = gain.sum() / max(len(gain), 1) / by_chance, float(significance(gain))
+            # If near rows gain far more than any two, the value has no effect of its own.
+            is_mark = not points.is_category[column] and share > _TIMES_ANY * of_the_value
+            if (
+                sure > most_sure
+                and share > _OF_LABELS
+                and (is_mark or _shows_elsewhere(points, column, row, same, next_one))
+            ):
+                best, most_sure = int(column), sure
+            of_the_value = share
+    return best
+
+
+def _any(rank: np.ndarray, size: np.ndarray, most: int) -> Triples:
+    """Rows, for each another row with its value, and one with the next value.
+
+    ``rank`` (N,) numbers the values, and ``size`` counts the rows of each. No row has the same part
+    twice, or a few rows could pass for many.
+    """
+    # Rows that follow each other here are similar, so scatter them within each value.
+    order = np.argsort(rank + np.arange(len(rank)) ** 2 * 0.6180339887498949 % 1)
+    along, n_triples = rank[order], np.minimum(size - 1, np.append(size[1:], 0)) * (size <= most)
+    places = np.flatnonzero(np.arange(len(rank)) < (size.cumsum() - size + n_triples)[along])
+    return order[places], order[places + 1], order[places + size[along[places]]]
+
+
+def _nearest(rank: np.ndarray, size: np.ndarray, most: int, nearest: Nearest) -> Triples:
+    """The same with the nearest such rows, for values that several subjects share."""
+    own = rank[nearest.rows]
+    apart = np.abs(rank[nearest.others] - own[:, None])
+    first, each = (
+        np.array([(apart == 0).argmax(axis=1), (apart == 1).argmax(axis=1)]),
+        np.arange(len(own)),
+    )
+    kept = (apart[each, first] == [[0], [1]]).all(axis=0) & (size[own] <= most)
+    same, next_one = nearest.others[each, first][:, kept]
+    return nearest.rows[kept], same, next_one
+
+
+def _shows_elsewhere(
+    points: Points, column: int, row: np.ndarray, same: np.ndarray, next_one: np.ndarray
+) -> bool:
+    if not points.is_category[column] and not points.is_lattice(column):
+        return True  # so fine a measurement does not repeat by chance
+    Z = np.delete(points.standardized, column, axis=1)
+    gain = ((Z[row] - Z[next_one]) ** 2 - (Z[row] - Z[same]) ** 2) / 2
+    shares = gain.mean(axis=0) * (significance(gain) >= _SURE)
+    if points.is_category[column]:
+        return bool(shares.sum() > _OF_ALL_COLUMNS * len(shares))
+    return bool((shares > _OF_A_COLUMN).any())
