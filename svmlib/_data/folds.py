@@ -61,8 +61,8 @@ def dealt_folds(dependence: Dependence, labels: np.ndarray, n_folds: int, seed: 
     if not count.all():  # an interpolated row leaves with either parent, and is never scored
         train *= fold_of[dependence.other_group] % n_folds != each
         test *= (count > 0) * (sizes / np.maximum(np.bincount(labels, count > 0), 1))[labels]
-    folds = map(Fold, train, test)
-    return [fold for fold in folds if np.bincount(labels, fold.train)[sizes > 0].all()]
+    has_every_class = (train @ (labels[:, None] == sizes.nonzero()[0])).all(axis=1)
+    return list(map(Fold, train[has_every_class], test[has_every_class]))
 
 
 @lru_cache(64)

@@ -22,6 +22,7 @@ from .._fitting.pairs import Pair, PairFit, class_pairs, map_pairs
 from .._fitting.progress import progress_bar
 from .._model import links
 from .._model.expansion import expansion_of
+from .._threads import own_threads
 from ._base import ProbabilisticClassifier
 from ._held_out import HoldsRowsOut, blind_to_row_numbers
 from ._svm_base import BaseSVM
@@ -140,7 +141,7 @@ class PlattSVM(HoldsRowsOut, BaseSVM, ProbabilisticClassifier):
         """
         check_choice("weighted_calibration", self.weighted_calibration, (True, False))
         cv = 5 if self.cv is None else self.cv
-        with self._fitting(X, y, sample_weight) as data:
+        with self._fitting(X, y, sample_weight) as data, own_threads():
             seed = seed_from(self.random_state)
             dependence = self._dependence(data, groups)
             data = blind_to_row_numbers(self._without_row_numbers(data, dependence), dependence)

@@ -55,14 +55,13 @@ def nearest_rows(Z: np.ndarray, of_all: bool = False) -> Nearest:
     for part in _parts(Z, np.arange(len(Z))):
         size = -(-n_probes * len(part) // len(Z))
         probes = np.arange(size) * len(part) // size
-        own = (Z if len(part) == len(Z) else Z[part]).astype(np.float32)
-        lengths = np.einsum("nj,nj->n", own, own)
-        ones = np.ones_like(lengths)
-        left, right = (
-            np.column_stack([-2 * own, lengths, ones]),
-            np.column_stack([own, ones, lengths]),
-        )
-        squared = left[probes] @ right.T
+        # (z, 1, |z|²) times (−2z', |z'|², 1) is the squared distance.
+        right = np.ones((len(part), Z.shape[1] + 2), np.float32)
+        right[:, :-2] = Z if len(part) == len(Z) else Z[part]
+        right[:, -1] = np.einsum("nj,nj->n", right[:, :-2], right[:, :-2])
+        left = -2 * right[probes]
+        left[:, -2], left[:, -1] = right[probes, -1], 1
+        squared = left @ right.T
         squared[np.arange(size), probes] = np.inf
         # With each row's index in the last bits of its distance, one quick sort orders both.
         packed, mask = np.abs(squared, out=squared).view(np.int32), 2**_INDEX_BITS - 1
@@ -145,6 +144,7 @@ def _closeness_elsewhere(Z: np.ndarray, farther: slice) -> float:
 
     What the choosing columns explain linearly is taken out. Independent rows then give about 1.
     """
+    Z = Z[:, Z.any(axis=0)]
     n_parts, near, far = min(Z.shape[1], 6), 0.0, 0.0
     sample = Z[:: len(Z) // 2**_INDEX_BITS + 1]
     for part in range(n_parts if n_parts > 1 else 0):

@@ -37,10 +37,15 @@ class Points:
         return Points(values, *parts)
 
     @cached_property
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the standard deviation of each column."""
+        share = np.full(len(self.values), 1 / len(self.values))
+        mean = share @ self.values
+        return mean, np.sqrt(np.maximum(share @ self.values**2 - mean**2, _SAME))
+
+    @property
     def standardized(self) -> np.ndarray:
-        centred = self.values - np.ones(len(self.values)) @ self.values / len(self.values)
-        centred *= 1 / np.sqrt(np.einsum("nj,nj->j", centred, centred) / len(centred) + _SAME**2)
-        return centred
+        return (self.values - self.moments[0]) / self.moments[1]
 
     @cached_property
     def is_measured(self) -> np.ndarray:
@@ -52,18 +57,16 @@ class Points:
 
         Each rare level would be a cluster of its own.
         """
-        if self.is_measured.all():
-            return self.standardized
-        Z = self.standardized[:, self.is_measured]
-        levels = [self.values[:, ~self.is_measured & ~self.is_category]]
+        mean, deviation = self.moments
+        is_common = (np.abs(mean - 0.5) < 0.5 - _RARE) & ~self.is_category
+        Z = self.values - mean
+        Z *= np.where(self.is_measured, 1 / deviation, is_common)
+        levels = []
         for own in self.values.T[self.is_category]:
             codes, counts = np.unique(own, return_counts=True)
             levels.append(own[:, None] == codes[counts > _RARE * len(own)])
-        indicators = np.hstack(levels)
-        is_common = np.abs(indicators.mean(axis=0) - 0.5) < 0.5 - _RARE
-        if is_common.any():
-            return np.hstack([Z, indicators[:, is_common]])
-        return Z if Z.size else self.values
+        Z = np.hstack([Z, *levels]) if levels else Z
+        return Z if Z.any() else self.values
 
     def ranks(self, column: int) -> np.ndarray:
         """Each row's value in that column, numbered from 0."""

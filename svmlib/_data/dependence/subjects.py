@@ -12,6 +12,7 @@ from .points import Points, significance
 _FEWEST_SUBJECTS = 20  # fewer values are a category, which new rows will share
 _LEAST_TIED = 0.5  # of the rows must repeat the value of another
 _LARGEST = 0.1  # no subject has more of the rows; such a value means "none" or "usual"
+_ROWS_OF_SEVERAL = 6  # a value with fewer rows is not shared by several subjects
 _SURE = 4.0  # standard errors; chance gives that to one column in 30,000
 # The shares of a variance that the subject must explain: of the label, and of some other column.
 _OF_LABELS, _OF_A_COLUMN = 0.15, 0.15
@@ -36,8 +37,10 @@ def subject_column(points: Points, labels: np.ndarray, nearest: Nearest) -> int 
     for column in np.flatnonzero(is_tied & (points.n_values >= _FEWEST_SUBJECTS)).tolist():
         rank = points.ranks(column)
         size = np.bincount(rank)
-        of_the_value = np.inf
-        for row, same, next_one in (_any(rank, size, most), _nearest(rank, size, most, nearest)):
+        comparisons, of_the_value = [_any(rank, size, most)], np.inf
+        if n_rows >= _ROWS_OF_SEVERAL * len(size):
+            comparisons.append(_nearest(rank, size, most, nearest))
+        for row, same, next_one in comparisons:
             gain = (labels[row] != labels[next_one]) * 1.0 - (labels[row] != labels[same])
             share, sure = gain.sum() / max(len(gain), 1) / by_chance, float(significance(gain))
             # If near rows gain far more than any two, the value has no effect of its own.

@@ -42,16 +42,28 @@ class Box(NamedTuple):
         if abs(excess) <= 4 * EPSILON * np.abs(beta).sum():  # the rounding of the sum itself
             return beta
         bound, loss = (self.low, slope) if excess > 0 else (self.high, -slope)
-        movable = (beta != bound).nonzero()[0]
-        order = movable[np.lexsort((loss[movable], ~self.is_free(beta)[movable]))]
-        room = np.abs(bound - beta)[order].cumsum()
-        emptied = order[: room.searchsorted(abs(excess), "right")]
-        beta[emptied] = bound[emptied]
-        if len(emptied) < len(order):
-            row = order[len(emptied)]
-            rest = abs(excess) - (room[len(emptied) - 1] if len(emptied) else 0.0)
-            beta[row] = min(max(beta[row] - np.sign(excess) * rest, self.low[row]), self.high[row])
+        _take_away(beta, *self, bound, loss.argsort(kind="stable"), excess)
         return beta
+
+
+@compiled()
+def _take_away(
+    beta: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    bound: np.ndarray,
+    order: np.ndarray,
+    excess: float,
+) -> None:
+    """Move rows to their ``bound`` in this order, the free ones first, until the excess is gone."""
+    for takes_any in range(2):
+        for n in order:
+            if takes_any or low[n] < beta[n] < high[n]:
+                if abs(beta[n] - bound[n]) > abs(excess):
+                    beta[n] = min(max(beta[n] - excess, low[n]), high[n])
+                    return
+                excess -= beta[n] - bound[n]
+                beta[n] = bound[n]
 
 
 class SVMSolution(NamedTuple):
