@@ -158,13 +158,14 @@ class PlattSVM(HoldsRowsOut, BaseSVM, ProbabilisticClassifier):
             with progress_bar(self.verbose, type(self).__name__, n_pairs) as progress:
 
                 def fit_pair(pair: Pair) -> Calibrated:
-                    own = dependence.part(pair.positions)
+                    own, labels = dependence.part(pair.positions), pair.data.labels
                     if shared is None:
-                        folds = dealt_folds(own, pair.data.labels, int(cv), seed)
+                        folds = dealt_folds(own, labels, int(cv), seed)
+                        counts = own.counts / own.design_effect(labels)
                     else:
-                        folds = [fold.part(pair.positions) for fold in shared]
+                        folds, counts = [fold.part(pair.positions) for fold in shared], own.counts
                     C, weighted = float(self.C), self.weighted_calibration
-                    return calibrate(pair, folds, own.counts, C, self._stopping, weighted, progress)
+                    return calibrate(pair, folds, counts, C, self._stopping, weighted, progress)
 
                 fits = map_pairs(fit_pair, data, self.solver, self._memory)
 

@@ -20,19 +20,19 @@ _FEWEST_PROBES, _ROWS_FOR_A_PROBE, _MOST_PROBES = 160, 4, 4000
 _MOST_NEIGHBOURS = 64
 _SURE = 3.5  # standard errors; chance gives that to one table in 4,000
 _GAP = 1.6  # the next row is this many times as far away as the last of a row's near copies
-_CHAIN = 4  # two rows are linked if each is among this many nearest of the other
-_N_REGIONS = 10  # two for each of five folds
+_MOST_LINKS = 5  # two rows are linked if each is among this many nearest of the other
+_N_REGIONS = 15  # three for each of five folds
 _ROUNDING = 1e-3  # of a distance in single precision
 
 # Each of these lies between its values on tables with and without clusters.
 # How often the nearest row has another label, over how often the farther ones do:
 _LESS, _MUCH_LESS = 0.75, 0.2
 # How often the farther ones do, over how often random rows do; for two classes, and for more:
-_LIKE_STRANGERS = 0.75, 0.9
+_LIKE_STRANGERS = 0.78, 0.9
 # The growth of the distance from one neighbour to the next, over that among the farther ones:
 _LONG_STEP, _VERY_LONG_STEP = 1.5, 2.2
 # The power of the distance with which labels differ more often; for two classes, and for more:
-_SUDDEN = 0.75, 1.05
+_SUDDEN = 0.65, 1.05
 _CLOSE, _VERY_CLOSE = 0.9, 0.8  # see _closeness_elsewhere
 
 
@@ -109,12 +109,14 @@ def near_copies(labels: np.ndarray, nearest: Nearest) -> np.ndarray:
 
 def neighbourhoods(Z: np.ndarray, labels: np.ndarray, nearest: Nearest) -> np.ndarray:
     """A few regions, each of many whole clusters. Chains of near rows of one class stay whole."""
-    near = np.empty((len(Z), _CHAIN), int)
-    near[nearest.rows] = nearest.others[:, : near.shape[1]]
-    others = near[nearest.rows]
-    is_linked = (near[others] == nearest.rows[:, None, None]).any(axis=2)
-    is_linked[:, 0] = True
-    chain = _components(nearest, is_linked & (labels[others] == labels[nearest.rows, None]))
+    for n_links in range(_MOST_LINKS, 0, -1):  # as many as leave no chain larger than a region
+        others, near = nearest.others[:, :n_links], np.empty((len(Z), n_links), int)
+        near[nearest.rows] = others
+        is_linked = (near[others] == nearest.rows[:, None, None]).any(axis=2)
+        is_linked[:, 0] = True
+        chain = _components(nearest, is_linked & (labels[others] == labels[nearest.rows, None]))
+        if np.bincount(chain).max() <= len(Z) / _N_REGIONS:
+            break
     sums = np.zeros((chain.max() + 1, Z.shape[1]))
     np.add.at(sums, chain, Z)
     centres = (sums / np.bincount(chain)[:, None])[chain]
