@@ -11,7 +11,7 @@ from .estimators.platt import PlattSVM
 from .estimators.sigmoid import fit_sigmoid
 from .estimators.svm import SoftMarginSVM
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "AutoKernelClassifier",

@@ -24,6 +24,10 @@ class Encoder:
     variables: list[Variable]
     """In an order that depends on their values, and not on the order of the columns."""
 
+    @property
+    def is_category(self) -> np.ndarray:
+        return np.array([isinstance(variable, Category) for variable in self.variables], bool)
+
     def positions(self, X: Any) -> np.ndarray:
         """Shape (n_rows, n_variables). One warning names all columns with unfamiliar values."""
         result, notes = self.read(columns_of(X), has_names(X))

@@ -18,7 +18,10 @@ from ..solvers.klr.likelihood import LogLoss
 def migrated(cls: type, state: dict[str, Any]) -> dict[str, Any]:
     """Today's state is returned as it is."""
     arguments = inspect.signature(cls).parameters.values()
-    state = {a.name: a.default for a in arguments if a.default is not a.empty} | state
+    defaults = {a.name: a.default for a in arguments if a.default is not a.empty}
+    if "weighted_calibration" in defaults:  # 0.1.0 had no other way
+        defaults["weighted_calibration"] = True
+    state = defaults | state
     if "_kernel_" not in state:
         return state
     kind, degree, coef0 = state.pop("_kernel_")

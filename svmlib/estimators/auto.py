@@ -13,7 +13,6 @@ from .._data.cells import columns_of, has_names
 from .._data.encoder import Encoder, fitted_encoder
 from .._data.folds import is_splitter, tuning_folds
 from .._data.training_set import TrainingSet, training_set
-from .._data.variables import Category
 from .._fitting.learning.importance import importances
 from .._fitting.learning.learn import final_lam, learn
 from .._fitting.learning.method import Method
@@ -109,9 +108,8 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
             check_positive("memory_limit", self.memory_limit)
             options = self._options()
             data, encoder = self._read(X, y, sample_weight)
-            is_category = np.array([isinstance(v, Category) for v in encoder.variables], bool)
             in_own_units = replace(data, X=encoder.values(data.X))
-            dependence = self._dependence(in_own_units, groups, is_category)
+            dependence = self._dependence(in_own_units, groups, encoder.is_category)
             data, encoder = self._without_variables(data, encoder, dependence.row_numbers)
             self.n_landmarks_ = affordable_landmarks(data, options.memory)
             options = options._replace(n_landmarks=self.n_landmarks_)

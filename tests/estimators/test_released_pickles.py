@@ -44,6 +44,7 @@ def test_saved_models_open_whole(name):
 def test_saved_class_weights_are_recovered():
     model = pickle.loads(SAVED["cases"]["platt-frame-weights"]["model"])
     assert_array_equal(model.class_weight_, [1, 3])
+    assert model.weighted_calibration
 
 
 @pytest.mark.filterwarnings("ignore:The best lam")

@@ -16,7 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from .points import significance
 
 _INDEX_BITS = 12  # rows are compared within parts of 4,096, which makes the time linear
-_FEWEST_PROBES, _ROWS_FOR_A_PROBE, _MOST_PROBES = 160, 4, 4000
+_FEWEST_PROBES, _ROWS_FOR_A_PROBE, _MOST_PROBES = 160, 4, 2000
 _MOST_NEIGHBOURS = 64
 _SURE = 3.5  # standard errors; chance gives that to one table in 4,000
 _GAP = 1.6  # the next row is this many times as far away as the last of a row's near copies

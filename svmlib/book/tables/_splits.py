@@ -1,4 +1,4 @@
-"""Test rows and folds that follow one rule: at random, by group or by time."""
+"""Test rows and folds that follow one rule: by group, by time, or as the table itself shows."""
 
 import warnings
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, TimeSeriesSplit
 
+from ..._data.dependence import Dependence
 from ._messages import some, stop
 from ._table import Table
 
@@ -27,9 +28,10 @@ def split(table: Table) -> Split:
     """Set about a quarter of the rows aside, and make up to three folds of the rest.
 
     A group is never divided, and with times the held-out rows are later than the training rows.
-    Every training side has every class.
+    Without either, ``table.held_out_by`` says which rows stay together. Every training side has
+    every class.
     """
-    by_time = table.times is not None
+    by_time = table.held_out_by == "time"
     train, test = _pairs(table, np.arange(len(table.y)), 1 if by_time else _TEST_PARTS)[0]
     return Split(train, test, _pairs(table, train, _FOLDS))
 
@@ -38,15 +40,34 @@ def _pairs(table: Table, rows: np.ndarray, n_parts: int) -> list[Pair]:
     y = table.y[rows]
     if table.times is not None:
         pairs = _by_time(table.times[rows], n_parts)
+    elif table.groups is not None:
+        pairs = _by_group(y, table.groups[rows], n_parts)
     else:
-        pairs = _by_group(y, None if table.groups is None else table.groups[rows], n_parts)
-    usable = [(train, test) for train, test in pairs if len(test) and set(y[train]) == set(y)]
-    if not usable:
+        pairs = _as_found(y, table._dependence.part(rows), n_parts)
+    if not (usable := _usable(pairs, y)):
         earlier = set() if table.times is None else set(y[pairs[-1][0]])
         if earlier and (late := sorted(set(y) - earlier)):
             stop(f"By TIME, the earlier rows lack {some(late)}. Leave such a class out in RELABEL.")
         stop("GROUP or TIME has too few different values in each class to hold some rows out.")
     return usable
+
+
+def _usable(pairs: list[Pair], y: np.ndarray) -> list[Pair]:
+    return [(train, test) for train, test in pairs if len(test) and set(y[train]) == set(y)]
+
+
+def _as_found(y: np.ndarray, found: Dependence, n_folds: int) -> list[Pair]:
+    if found.found == "time" and (pairs := _usable(_by_time(found.group, n_folds), y)):
+        return pairs
+    groups = found.group if len(np.unique(found.group)) < len(y) else None
+    # An interpolated row is never tested on, and leaves training with either of its parents.
+    return [
+        (
+            train[~np.isin(found.other_group[train], found.group[test])],
+            test[found.counts[test] > 0],
+        )
+        for train, test in _by_group(y, groups, n_folds if n_folds > 1 else _TEST_PARTS)
+    ]
 
 
 def _by_time(times: np.ndarray, n_folds: int) -> list[Pair]:

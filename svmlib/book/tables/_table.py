@@ -2,12 +2,15 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..._data.dependence import Dependence
 from . import _values as values
+from ._dependence import dependence_in_frame
 from ._file import cells_of, require
 from ._labels import about_rare_classes, labels_of
 from ._leaks import is_identifier, restates
@@ -33,6 +36,26 @@ class Table:
     notes: list[str]
     _readers: dict[str, values.Reader]
     _options: Mapping[str, Any]
+    _identifiers: pd.DataFrame | None = None
+
+    @property
+    def held_out_by(self) -> str:
+        """ "groups" or "time" if one was set, and otherwise as the estimators' ``held_out_by_``."""
+        if self.groups is None and self.times is None:
+            return self._dependence.found
+        return "time" if self.groups is None else "groups"
+
+    @property
+    def units(self) -> np.ndarray:
+        """A value for each row, which the rows that are held out together share."""
+        if self.held_out_by == "time":  # too few runs would be held out to estimate an error
+            return np.arange(len(self.y))
+        return self._dependence.group if self.groups is None else self.groups
+
+    @cached_property
+    def _dependence(self) -> Dependence:
+        # An identifier is no input, but it may be all that marks a patient.
+        return dependence_in_frame(pd.concat([self.X, self._identifiers], axis=1), self.y)
 
     def read_new(self, source: Any) -> pd.DataFrame:
         """Read new rows. They need no label, and text among their numbers is an error."""
@@ -119,11 +142,13 @@ def read(
         stop(f"TIME needs dates or numbers, but {time[0]!r} holds {some(X[time[0]].unique())}.")
 
     groups, times = (X[name[0]].to_numpy() if name else None for name in (group, time))
-    X = _informative(X[inputs], y, [*text, *numbers], notes)
+    X, identifiers = _informative(X[inputs], y, [*text, *numbers], notes)
     if (repeated := pd.concat([X, y], axis=1).duplicated()).any():
         notes.append(f"Rows that repeat an earlier row, and are kept: {rows(repeated)}.")
     notes = [wrapped(note) for note in [*notes, about_rare_classes(y)] if note]
-    return Table(X, y.to_numpy(dtype=str), positive, groups, times, notes, readers, options)
+    return Table(
+        X, y.to_numpy(dtype=str), positive, groups, times, notes, readers, options, identifiers
+    )
 
 
 def _cells(source: Any, known: list[Any], options: Mapping[str, Any]) -> pd.DataFrame:
@@ -187,7 +212,10 @@ def _typed(
     return pd.DataFrame(X, index=cells.index), readers
 
 
-def _informative(X: pd.DataFrame, y: pd.Series, kept: list[str], notes: list[str]) -> pd.DataFrame:
+def _informative(
+    X: pd.DataFrame, y: pd.Series, kept: list[str], notes: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The inputs that are kept, and the identifiers."""
     if idle := [name for name in X if X[name].nunique(dropna=False) < 2]:
         notes.append(f"Columns left out as empty or constant: {some(idle)}.")
     unsure = [name for name in X if name not in idle + kept]
@@ -195,9 +223,9 @@ def _informative(X: pd.DataFrame, y: pd.Series, kept: list[str], notes: list[str
         notes.append(
             f"Columns left out as identifiers: {some(identifiers)}. TEXT or NUMBERS keeps one."
         )
-    X = X.drop(columns=idle + identifiers)
+    X, left_out = X.drop(columns=idle + identifiers), X[identifiers]
     if copies := [name for name in X if name in unsure and restates(X[name], y)]:
         stop(f"{some(copies)} restates the label. Add it to DROP, or to TEXT to use it.")
     if X.columns.empty:
         stop("No column is left to predict from. Check DROP.", *notes)
-    return X
+    return X, left_out

@@ -1,9 +1,12 @@
 """One rule governs the test rows and the folds."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 
 from svmlib.book import tables
+from tests import dependent_tables
 from tests.book.tables.wines import CLEAN, changed, stops
 
 MIXED = CLEAN.sample(frac=1, random_state=0).assign(visit=np.arange(60) * 7 % 15)
@@ -49,3 +52,34 @@ def test_says_why_no_split_exists(visit, setting, message):
     table = tables.read(CLEAN.assign(visit=visit), "kind", **{setting: "visit"})
     with stops(message):
         tables.split(table)
+
+
+def generated(X, y, **columns):
+    return tables.read(pd.DataFrame(X).rename(columns=str).assign(label=y, **columns), "label")
+
+
+def test_an_identifier_that_is_no_input_still_keeps_patients_whole():
+    X, y = dependent_tables.subjects(600, 0, spread=1, shuffled=False)
+    rows = np.random.default_rng(0).permutation(600)
+    patient = np.random.default_rng(1).permutation(120)[rows // 5]
+    table = generated(X[rows], y[rows], patient_id=patient)
+    train, test, folds = tables.split(table)
+    assert table.held_out_by == "subjects" and "patient_id" not in table.X
+    for fitted, held in [(train, test), *((train[a], train[b]) for a, b in folds)]:
+        assert len(held) > 100 and not set(patient[fitted]) & set(patient[held])
+
+
+def test_rows_in_order_of_time_are_tested_on_later_ones():
+    table = generated(*dependent_tables.days(600, 0))
+    train, test, folds = tables.split(table)
+    assert table.held_out_by == "time" and train.max() < test.min()
+    assert all(fitted.max() < held.min() for fitted, held in folds)
+
+
+@pytest.mark.parametrize("way", ["copies", "interpolation"])
+def test_added_rows_do_not_give_the_test_rows_away(way):
+    X, y, _ = dependent_tables.balanced(*dependent_tables.independent(400, 0, -2.5), way)
+    table = generated(X, y)
+    train, test, _ = tables.split(table)
+    assert table.held_out_by == way and (way == "copies" or test.max() < 400)
+    assert cdist(X[train], X[test]).min() > 0.3
