@@ -55,6 +55,8 @@ ifdef TABLES
 else
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(if $(ONLY),--only $(ONLY))
 	$(if $(DATA),$(if $(ONLY),,test ! -d "$(DATA)/tables" || $(BIN)/python -m benchmarks.tables "$(DATA)/tables"))
+	$(if $(ONLY),,$(BIN)/python -m benchmarks.tables.dependent \
+		$(if $(and $(DATA),$(shell ls -d "$(DATA)/dependent" 2>/dev/null)),"$(DATA)/dependent"))
 endif
 
 bench-cluster: .venv/has-bench

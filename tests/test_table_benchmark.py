@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.tables import dependent, generated
 from benchmarks.tables.__main__ import main
 from svmlib.book import suite
 
@@ -37,3 +38,12 @@ def test_a_table_without_a_label_is_named(tmp_path, capsys):
     with pytest.raises(SystemExit):
         main([str(tmp_path)])
     assert "no column named label in bare" in capsys.readouterr().err
+
+
+def test_a_dependent_table_is_scored_on_its_test_rows_with_their_weights():
+    X, y = generated.copied(*generated.independent(60, 0), 0)
+    table = pd.DataFrame(X).add_prefix("x").assign(label=y, weight=1.0, test=False)
+    new = table[:2].assign(label=[0, 1], weight=[3, 1], test=True)
+    found = dependent.measure(pd.concat([table, new]))
+    assert found["base rate"] == pytest.approx(-np.log([1 - y.mean(), y.mean()]) @ [0.75, 0.25])
+    assert found["held out by"] == "copies"

@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from svmlib.book import suite
 
+from .files import files_in
 from .methods import ABLATIONS, METHODS, Predictor, auto
 
 _TRAINING_SHARE, _MOST_TRAINING_ROWS = 0.6, 2000
@@ -38,10 +39,7 @@ def measure(predict: Predictor, table: pd.DataFrame, n_train: int) -> tuple[floa
 def main(arguments: list[str] | None = None) -> int:
     parser = _parser()
     options = parser.parse_args(arguments)
-    paths = sorted([*options.folder.glob("*.csv"), *options.folder.glob("*.csv.gz")])
-    files = {path.name.partition(".csv")[0]: path for path in paths}
-    if not files:
-        parser.error(f"{options.folder} holds no *.csv or *.csv.gz file")
+    files = files_in(options.folder, parser)
     if unknown := sorted(set(options.only) - set(files)):
         parser.error(f"no table is named {', '.join(unknown)}")
     tables = {name: pd.read_csv(files[name]) for name in options.only or files}

@@ -93,12 +93,15 @@ def logistic(X: pd.DataFrame, y: np.ndarray, test: pd.DataFrame) -> np.ndarray:
 
 
 def _on_numbers(model: Any, X: pd.DataFrame, y: np.ndarray, test: pd.DataFrame) -> np.ndarray:
+    return make_pipeline(to_numbers(X), model).fit(X, y).predict_proba(test)
+
+
+def to_numbers(X: pd.DataFrame) -> ColumnTransformer:
     numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
     text = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    encoder = ColumnTransformer(
+    return ColumnTransformer(
         [("numbers", numbers, list(X.select_dtypes("number")))], remainder=text
     )
-    return make_pipeline(encoder, model).fit(X, y).predict_proba(test)
 
 
 def _text_columns(X: pd.DataFrame) -> list[str]:

@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import datasets
 
+from benchmarks.tables import generated as tables
 from svmlib._data.dependence import dependence_of
 from svmlib._data.folds import dealt_folds
-from tests import dependent_tables as tables
 
 
 def search(X, y, weight=None, is_category=None):
@@ -111,3 +111,17 @@ def test_a_large_table_is_searched_in_parts():
     found = search(*tables.copied(*tables.independent(3000, 0), 0.01))
     assert found.found == "near-copies"
     assert found.counts.sum() == pytest.approx(3000, rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_long_spells_are_found_beside_a_column_of_years(seed):
+    walks = np.random.default_rng(seed).normal(size=(1000, 4)).cumsum(axis=0)
+    is_spell = np.arange(1000) % 330 > 200
+    assert search(np.c_[walks, np.arange(1000) // 100], is_spell).found == "time"
+
+
+@pytest.mark.parametrize("factor", [1e-3, 1, 1000])
+def test_counts_are_read_at_any_scale(factor):
+    counts = np.array([1, 30, 12, 7, 250, 3])
+    found = search([[0], [0], [1], [1], [2], [2]], [0, 1] * 3, factor * counts)
+    assert_array_equal(found.counts, counts)

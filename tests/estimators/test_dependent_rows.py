@@ -12,9 +12,9 @@ from scipy.special import expit
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
+from benchmarks.tables import generated as tables
 from svmlib import AutoKernelClassifier, KernelLogisticRegressionCV, PlattSVM, kernels
 from svmlib.export import onnx_inputs, to_onnx
-from tests import dependent_tables as tables
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:The best lam", "ignore:The held-out sc")
 

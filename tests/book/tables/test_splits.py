@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
+from benchmarks.tables import generated as dependent_tables
 from svmlib.book import tables
-from tests import dependent_tables
 from tests.book.tables.wines import CLEAN, changed, stops
 
 MIXED = CLEAN.sample(frac=1, random_state=0).assign(visit=np.arange(60) * 7 % 15)

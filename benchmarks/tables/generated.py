@@ -5,20 +5,25 @@ from scipy.signal import lfilter
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
+Rows = tuple[np.ndarray, np.ndarray]
 
-def independent(n_rows, seed, bias=0.0):
+
+def independent(n_rows: int, seed: int, bias: float = 0.0) -> Rows:
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(n_rows, 6))
     return X, (rng.random(n_rows) < expit(1.2 * X[:, 0] - 0.8 * X[:, 1] + bias)).astype(int)
 
 
-def copied(X, y, noise):
+def copied(X: np.ndarray, y: np.ndarray, noise: float) -> Rows:
+    """Each row three times."""
     rng = np.random.default_rng(0)
     rows = rng.permutation(3 * len(y)) // 3
     return X[rows] + noise * rng.normal(size=X[rows].shape), y[rows]
 
 
-def subjects(n_rows, seed, spread=0.3, shuffled=True, with_age=False):
+def subjects(
+    n_rows: int, seed: int, spread: float = 0.3, shuffled: bool = True, with_age: bool = False
+) -> Rows:
     """Five rows of each, with one label."""
     rng, (X, y) = np.random.default_rng(seed + 10), independent(n_rows // 5, seed)
     subject = (rng.permutation(n_rows) if shuffled else np.arange(n_rows)) // 5
@@ -28,13 +33,13 @@ def subjects(n_rows, seed, spread=0.3, shuffled=True, with_age=False):
     return rows, y[subject]
 
 
-def days(n_rows, seed):
+def days(n_rows: int, seed: int) -> Rows:
     """The inputs and the label all change slowly, and have nothing to do with each other."""
     series = lfilter([0.3], [1, -0.95], np.random.default_rng(seed).normal(size=(n_rows, 5)), 0)
     return series[:, 1:], (series[:, 0] > 0).astype(int)
 
 
-def balanced(X, y, way):
+def balanced(X: np.ndarray, y: np.ndarray, way: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Rows, labels and weights in which class 1 is as common as class 0."""
     if way == "weights":
         return X, y, len(y) / 2 / np.bincount(y)[y]
@@ -44,4 +49,8 @@ def balanced(X, y, way):
     if way == "interpolation":
         second = cdist(rare, rare).argsort()[first, rng.integers(1, 6, len(first))]
         added = added + rng.random((len(first), 1)) * (rare[second] - added)
-    return np.vstack([X, added]), np.append(y, np.ones(len(added), int)), None
+    return (
+        np.vstack([X, added]),
+        np.append(y, np.ones(len(added), int)),
+        np.ones(len(y) + len(added)),
+    )
