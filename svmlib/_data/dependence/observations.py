@@ -11,6 +11,7 @@ from .points import Points, distinct
 _SHARE_MIXED = 0.2  # if this share of a class's points have another label too, any point may repeat
 _FEW_VALUES = 12  # a column with no more is a code or a grade, and not a measurement
 _MANY_ROWS = 10  # nobody copies the rows of every class this often
+_MOST_CASES = 1e4  # in a cell; its rate is then known to a hundredth, and more would cost digits
 _MANY_ABSENT = 10  # a class that is absent from this many points has just one case at many others
 
 
@@ -35,9 +36,12 @@ def observations_of(
     if is_discrete and (np.bincount(labels) >= _MANY_ROWS * n_cells).all() and not is_coarse:
         is_coarse, cases = True, n_rows
     elif is_coarse and n_rows.max() == 1:  # only a table of counts lists each cell once
-        cases = _cases(np.bincount(cell, weight), label, n_points)
+        total = np.bincount(cell, weight)
+        is_whole = total.max() < 2**53 and (total % 1 == 0).all()
+        unit = np.gcd.reduce(total.astype(int)) if is_whole else total.min()
+        cases = _cases(total, label, n_points, max(unit, total.max() / _MOST_CASES))
     elif is_coarse or mixed.any():
-        cases = np.where(mixed | is_coarse, _cases(n_rows, label, n_points), 1)
+        cases = np.where(mixed | is_coarse, _cases(n_rows, label, n_points, 1), 1)
     else:
         cases = np.ones_like(n_rows)
     # The rows of a class that is a single point could otherwise never be held out.
@@ -53,11 +57,11 @@ def observations_of(
     return observation, (cases / n_ids)[cell] / np.bincount(observation)[observation], is_coarse
 
 
-def _cases(total: np.ndarray, label: np.ndarray, n_points: int) -> np.ndarray:
+def _cases(total: np.ndarray, label: np.ndarray, n_points: int, unit: float) -> np.ndarray:
     """How many observations each cell is, from the total of its rows or weights."""
     one_case = np.empty(label.max() + 1)
     for c in range(len(one_case)):
         own = np.sort(total[label == c])
         is_sparse = n_points - len(own) >= _MANY_ABSENT
-        one_case[c] = own[len(own) // 4] if is_sparse else min(total.min(), 1)
+        one_case[c] = own[len(own) // 4] if is_sparse else unit
     return np.maximum(np.floor(total / one_case[label] + 1e-9), 1)

@@ -11,6 +11,7 @@ from .points import Points, follows_labels, significance
 _N_RUNS = 10  # two for each of five folds; longer runs leave fewer rows beside a cut
 _SURE = 3.5  # standard errors; chance gives that to one shuffled table in 4,000
 _LEAST_CORRELATION = 0.1  # a weaker one leaks too little to matter
+_SMALL_STEPS = 0.3  # two rows in three are then nearer to the next than to a later one
 _MOSTLY = 0.75  # of a sorted column's changes go one way, also if it is sorted within another
 
 
@@ -32,19 +33,20 @@ def runs_of(
 
     # Sorting by an input makes a row as similar to the next twenty as to the next one.
     is_key = _sort_keys(points.values[order], points.n_values)
-    lag = max(n_rows // 100, 4) if is_key.any() else n_rows // 4
+    Z, lag = points.standardized[:, ~is_key], max(n_rows // 100, 4)
+    if not is_key.any() or _wanders(Z, order, lag, subjects):
+        lag = n_rows // 4
     tied = subjects
     if tied is None and (is_fine := is_key & (points.n_values > n_rows // 4)).any():
         tied = points.ranks(int(is_fine.argmax()))  # sorting has only put equal values together
     if not (is_sorted_by_label or _labels_persist(labels, order, lag, tied)):
         return None
     by_class = order[np.argsort(labels[order], kind="stable")]
-    Z = points.standardized[:, ~is_key]
     for label in range(labels.max() + 1):
         Z[labels == label] -= Z[labels == label].mean(axis=0)
     row, after, later = _triples(by_class, lag if is_sorted_by_label else n_rows // 4, subjects)
     has_clock = bool(points.counters) and not is_numbered
-    if not (has_clock or _is_clear(Z[row] * (Z[after] - Z[later]), 1.0).any()):
+    if not (has_clock or _is_clear(Z[row] * (Z[after] - Z[later]), _LEAST_CORRELATION).any()):
         return None
 
     place = np.empty(n_rows)
@@ -73,12 +75,20 @@ def _labels_persist(
 ) -> bool:
     own, after, later = (labels[rows] for rows in _triples(order, lag, subjects))
     shares = np.bincount(labels) / len(labels)
-    return bool(_is_clear((own != later) * 1.0 - (own != after), float(1 - shares @ shares)))
+    least = _LEAST_CORRELATION * float(1 - shares @ shares)
+    return bool(_is_clear((own != later) * 1.0 - (own != after), least))
 
 
-def _is_clear(gain: np.ndarray, variance: float) -> np.ndarray:
-    is_large = gain.sum(axis=0) > _LEAST_CORRELATION * variance * len(gain)
-    return is_large & (significance(gain) > _SURE)
+def _wanders(Z: np.ndarray, order: np.ndarray, lag: int, subjects: np.ndarray | None) -> bool:
+    """Whether some column moves in small steps, and not just because it follows the sorted one."""
+    row, after, later = (Z[rows] for rows in _triples(order, lag, subjects))
+    is_nearer = np.sign(np.abs(row - later) - np.abs(row - after))
+    trend = np.linspace(-(3**0.5), 3**0.5, len(order)) @ Z[order] / len(order)
+    return bool((_is_clear(is_nearer, _SMALL_STEPS) & (np.abs(trend) < _MOSTLY)).any())
+
+
+def _is_clear(gain: np.ndarray, least_mean: float) -> np.ndarray:
+    return (gain.sum(axis=0) > least_mean * len(gain)) & (significance(gain) > _SURE)
 
 
 def _sort_keys(values: np.ndarray, n_values: np.ndarray) -> np.ndarray:
