@@ -27,6 +27,10 @@ def parents_of(points: Points, labels: np.ndarray, nearest: Nearest) -> np.ndarr
     finest = np.where(gaps > 0, gaps, np.inf).min(axis=1) / gaps.sum(axis=1)
     digits = points.values[:, used] / np.maximum(finest, _FINEST)
 
+    # A few rows are enough to see that there is nothing, but not to be sure of something.
+    step = max(len(nearest.rows) // max(_FEWEST_PROBES, len(labels) // _ROWS_FOR_A_PROBE), 1)
+    if not _oversampled_classes(digits, labels, Nearest(*(a[::step] for a in nearest))).size:
+        return None
     parents = None
     for label in _oversampled_classes(digits, labels, nearest):
         rows = np.flatnonzero(labels == label)
@@ -39,9 +43,8 @@ def parents_of(points: Points, labels: np.ndarray, nearest: Nearest) -> np.ndarr
 
 def _oversampled_classes(digits: np.ndarray, labels: np.ndarray, nearest: Nearest) -> np.ndarray:
     """Chance puts rows on segments too, but in every class, and more rows beside them."""
-    step = max(len(nearest.rows) // max(_FEWEST_PROBES, len(labels) // _ROWS_FOR_A_PROBE), 1)
-    probes, count = nearest.rows[::step], max(len(labels) // _ROWS_FOR_A_NEIGHBOUR, 8)
-    miss, own = _between(digits, probes, nearest.others[::step, :count])[0], labels[probes]
+    others = nearest.others[:, : max(len(labels) // _ROWS_FOR_A_NEIGHBOUR, 8)]
+    miss, own = _between(digits, nearest.rows, others)[0], labels[nearest.rows]
     n_on = np.bincount(own, miss < 1)
     if n_on.max() < _FEWEST_ROWS:
         return np.empty(0, int)

@@ -37,7 +37,7 @@ def runs_of(
     if not is_key.any() or _wanders(Z, order, lag, subjects):
         lag = n_rows // 4
     tied = subjects
-    if tied is None and (is_fine := is_key & (points.n_values > n_rows // 4)).any():
+    if (is_fine := is_key & (points.n_values > n_rows // 4)).any():
         tied = points.ranks(int(is_fine.argmax()))  # sorting has only put equal values together
     if not (is_sorted_by_label or _labels_persist(labels, order, lag, tied)):
         return None

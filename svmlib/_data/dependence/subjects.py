@@ -16,6 +16,7 @@ _ROWS_OF_SEVERAL = 6  # a value with fewer rows is not shared by several subject
 _SURE = 4.0  # standard errors; chance gives that to one column in 30,000
 # The shares of a variance that the subject must explain: of the label, and of some other column.
 _OF_LABELS, _OF_A_COLUMN = 0.15, 0.15
+_LEAST_EFFECT = 0.4  # of the label's share times a row's companions; less leaks too little
 _TIMES_ANY = 3.0  # as it is if three subjects share each value
 # An ordinary category is related to a few columns too. A subject shows in many.
 _OF_ALL_COLUMNS = 0.2
@@ -47,7 +48,7 @@ def subject_column(points: Points, labels: np.ndarray, nearest: Nearest) -> int 
             is_mark = not points.is_category[column] and share > _TIMES_ANY * of_the_value
             if (
                 sure > most_sure
-                and share > _OF_LABELS
+                and share > max(_OF_LABELS, _LEAST_EFFECT / (size.mean() - 1))
                 and (is_mark or _shows_elsewhere(points, column, row, same, next_one))
             ):
                 best, most_sure = int(column), sure
