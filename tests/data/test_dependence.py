@@ -34,7 +34,8 @@ def test_classes_that_are_clusters_are_not_taken_for_subjects(load):
 
 
 def test_an_input_that_decides_the_label_is_no_row_number():
-    X = np.sort(tables.independent(300, 0)[0], axis=0)
+    X = tables.independent(300, 0)[0].round(1)
+    X[:, 0] = np.linspace(-1, 1, 300) ** 3
     assert search(X, X[:, 0] > 0).row_numbers == ()
     assert search(np.arange(300)[:, None], np.arange(300) > 100).row_numbers == ()
 
