@@ -57,9 +57,8 @@ def dealt_folds(dependence: Dependence, labels: np.ndarray, n_folds: int, seed: 
         total = count[rows].round().astype(int)
         drawn = np.random.default_rng(seed).multinomial(total, np.full(n_folds, 1 / n_folds))
         test[:, rows] = drawn.T / total
-    train = 1 - test
-    if not count.all():  # an interpolated row leaves with either parent, and is never scored
-        train *= fold_of[dependence.other_group] % n_folds != each
+    train = (1 - test) * ((fold_of[dependence.other_group] % n_folds != each) | (cases > 0))
+    if not count.all():  # an interpolated row is never scored, and its class keeps its weight
         test *= (count > 0) * (sizes / np.maximum(np.bincount(labels, count > 0), 1))[labels]
     has_every_class = (train @ (labels[:, None] == sizes.nonzero()[0])).all(axis=1)
     return list(map(Fold, train[has_every_class], test[has_every_class]))

@@ -8,6 +8,7 @@ from sklearn import datasets
 from benchmarks.tables import generated as tables
 from svmlib._data.dependence import dependence_of
 from svmlib._data.folds import dealt_folds
+from svmlib.datasets import load_spambase
 
 
 def search(X, y, weight=None, is_category=None):
@@ -126,3 +127,11 @@ def test_counts_are_read_at_any_scale(factor):
     counts = np.array([1, 30, 12, 7, 250, 3])
     found = search([[0], [0], [1], [1], [2], [2]], [0, 1] * 3, factor * counts)
     assert_array_equal(found.counts, counts)
+
+
+@pytest.mark.parametrize("n_rows", [200, 400, 1000])
+def test_samples_of_skewed_word_counts_have_only_their_copies(n_rows):
+    X, y = load_spambase()
+    for seed in range(10):
+        rows = np.random.default_rng(seed).permutation(len(y))[:n_rows]
+        assert search(X[rows], y[rows]).found in ("rows", "copies")

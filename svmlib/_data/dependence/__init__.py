@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .interpolation import parents_of
-from .neighbours import has_clusters, near_copies, nearest_rows, neighbourhoods
+from .neighbours import across_borders, has_clusters, near_copies, nearest_rows, neighbourhoods
 from .observations import observations_of
 from .points import Points, distinct, follows_labels, points_of
 from .runs import runs_of
@@ -34,7 +34,8 @@ class Dependence(NamedTuple):
     group: np.ndarray
     """An id, which the rows that are held out together share."""
     other_group: np.ndarray
-    """That of an interpolated row's second parent, and otherwise ``group`` again."""
+    """The row is not trained on while this one is held out: that of an interpolated row's second
+    parent, or of the region across a border. For most rows it is ``group`` again."""
     row_numbers: tuple[int, ...] = ()
     """Columns that only number the rows of a table that was sorted by label."""
 
@@ -138,7 +139,13 @@ def _with_clusters(result: Dependence, Z: np.ndarray, labels: np.ndarray) -> Dep
         return result._replace(observation=observation, counts=count).grouped(
             "near-copies", observation
         )
-    return _with_groups(result, "neighbours", neighbourhoods(Z, labels, nearest), labels, fewest=2)
+    result = _with_groups(
+        result, "neighbours", neighbourhoods(Z, labels, nearest), labels, fewest=2
+    )
+    if not result.has_groups:
+        return result
+    across = across_borders(result.group[distinct(result.observation)], nearest)
+    return result._replace(other_group=across[result.observation])
 
 
 def _with_groups(

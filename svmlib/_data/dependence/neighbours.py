@@ -26,14 +26,15 @@ _ROUNDING = 1e-3  # of a distance in single precision
 
 # Each of these lies between its values on tables with and without clusters.
 # How often the nearest row has another label, over how often the farther ones do:
-_LESS, _MUCH_LESS = 0.75, 0.2
+_LESS, _MUCH_LESS = 0.7, 0.2
 # How often the farther ones do, over how often random rows do; for two classes, and for more:
 _LIKE_STRANGERS = 0.78, 0.9
+_VERY_LIKE_STRANGERS = 0.85  # where the spacing shows nothing
 # The growth of the distance from one neighbour to the next, over that among the farther ones:
 _LONG_STEP, _VERY_LONG_STEP = 1.5, 2.2
 # The power of the distance with which labels differ more often; for two classes, and for more:
-_SUDDEN = 0.65, 1.05
-_CLOSE, _VERY_CLOSE = 0.9, 0.8  # see _closeness_elsewhere
+_SUDDEN = 0.65, 1.2
+_CLOSE, _VERY_CLOSE = 0.9, 0.75  # see _closeness_elsewhere
 
 
 class Nearest(NamedTuple):
@@ -92,11 +93,13 @@ def has_clusters(Z: np.ndarray, labels: np.ndarray, nearest: Nearest) -> bool:
     step = _longest_step(logs)
     if near < _MUCH_LESS * far and step > _VERY_LONG_STEP:
         return True
-    is_sudden = near < far * np.exp(_SUDDEN[len(sizes) > 2] * (logs[0] - logs[farther].mean()))
-    if not (like_strangers and (is_sudden or step > _LONG_STEP)):
+    if not like_strangers:
         return False
-    # Columns with few values make long steps too.
-    return _closeness_elsewhere(Z, farther) < (_CLOSE if is_sudden else _VERY_CLOSE)
+    if step > _LONG_STEP:  # columns with few values make long steps too
+        return _closeness_elsewhere(Z, farther) < _VERY_CLOSE
+    smooth = far * np.exp(_SUDDEN[len(sizes) > 2] * (logs[0] - logs[farther].mean()))
+    is_sudden = near < smooth and far > _VERY_LIKE_STRANGERS * by_chance
+    return bool(is_sudden and _closeness_elsewhere(Z, farther) < _CLOSE)
 
 
 def near_copies(labels: np.ndarray, nearest: Nearest) -> np.ndarray:
@@ -120,10 +123,19 @@ def neighbourhoods(Z: np.ndarray, labels: np.ndarray, nearest: Nearest) -> np.nd
     sums = np.zeros((chain.max() + 1, Z.shape[1]))
     np.add.at(sums, chain, Z)
     centres = (sums / np.bincount(chain)[:, None])[chain]
+    centres = np.arcsinh(centres)  # or outliers would take most of the regions
     group = np.empty(len(Z), int)
     for number, part in enumerate(_parts(centres, np.arange(len(Z)))):
         group[part] = number * _N_REGIONS + fcluster(ward(centres[part]), _N_REGIONS, "maxclust")
     return group
+
+
+def across_borders(group: np.ndarray, nearest: Nearest) -> np.ndarray:
+    """For each row, the nearest other group among its few nearest rows, or else its own."""
+    near, across = group[nearest.others[:, : _MOST_LINKS + 1]], np.empty_like(group)
+    first_other = (near != group[nearest.rows, None]).argmax(axis=1)
+    across[nearest.rows] = near[np.arange(len(near)), first_other]
+    return across
 
 
 def _components(nearest: Nearest, is_linked: np.ndarray) -> np.ndarray:

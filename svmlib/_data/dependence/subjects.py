@@ -15,7 +15,7 @@ _LARGEST = 0.1  # no subject has more of the rows; such a value means "none" or 
 _ROWS_OF_SEVERAL = 6  # a value with fewer rows is not shared by several subjects
 _SURE = 4.0  # standard errors; chance gives that to one column in 30,000
 # The shares of a variance that the subject must explain: of the label, and of some other column.
-_OF_LABELS, _OF_A_COLUMN = 0.15, 0.15
+_OF_LABELS, _OF_A_COLUMN = 0.2, 0.15
 _LEAST_EFFECT = 0.4  # of the label's share times a row's companions; less leaks too little
 _TIMES_ANY = 3.0  # as it is if three subjects share each value
 # An ordinary category is related to a few columns too. A subject shows in many.
