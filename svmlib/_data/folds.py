@@ -70,14 +70,22 @@ def _permutation(length: int, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).permutation(length)
 
 
-def grouped_folds(data: TrainingSet, groups: Any, n_folds: int, seed: int) -> list[Fold]:
-    """Stratified folds that keep each group whole. Fewer, if there are fewer groups."""
-    codes = group_codes(groups, data)
+def grouped_folds(data: TrainingSet, dependence: Dependence, n_folds: int, seed: int) -> list[Fold]:
+    """Stratified folds that keep each of the user's groups whole. Fewer, if there are fewer groups.
+
+    A held-out row's copy in another group is not trained on, unless its class needs it.
+    """
+    codes, observation = dependence.group, dependence.observation
     n_folds = min(n_folds, len(np.unique(codes)), np.bincount(data.labels).max())
     if n_folds < 2:
         raise ValueError("There are too few groups or rows to hold out one group.")
     splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed)
-    return [_counted(split, len(codes)) for split in splitter.split(codes, data.labels, codes)]
+    folds = []
+    for train, test in splitter.split(codes, data.labels, codes):
+        is_new = ~np.isin(observation[train], observation[test])
+        is_needed = ~np.isin(data.labels[train], data.labels[train[is_new]])
+        folds.append(_counted((train[is_new | is_needed], test), len(codes)))
+    return folds
 
 
 def given_folds(cv: Any, data: TrainingSet, y: Any, groups: Any = None) -> list[Fold]:
@@ -114,7 +122,8 @@ def tuning_folds(
         n_folds = 5 if cv is None else check_count("cv", cv, 2)
         if groups is None:
             return found_folds(dependence, data.labels, n_folds, seed)
-        folds = grouped_folds(data.part(np.flatnonzero(~alone)), groups, n_folds, seed)
+        rest = np.flatnonzero(~alone)
+        folds = grouped_folds(data.part(rest), dependence.part(rest), n_folds, seed)
     return checked_folds([fold.also_training_on(alone) for fold in folds], data)
 
 

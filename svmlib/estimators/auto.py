@@ -101,8 +101,8 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     ) -> Self:
         """Learn the kernel, choose lambda, and fit all rows.
 
-        The scale of the weights does not matter. With ``groups``, the model is made for rows from
-        new groups.
+        The scale of the weights matters only in a table of counts. With ``groups``, the model is
+        made for rows from new groups.
         """
         with all_or_nothing(self), own_threads():
             check_positive("memory_limit", self.memory_limit)

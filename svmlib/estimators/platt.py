@@ -150,7 +150,7 @@ class PlattSVM(HoldsRowsOut, BaseSVM, ProbabilisticClassifier):
             if not isinstance(cv, Integral):
                 shared = checked_folds(given_folds(cv, data, y, groups), data)
             elif check_count("cv", cv, 2) and groups is not None:
-                shared = checked_folds(grouped_folds(data, groups, int(cv), seed), data)
+                shared = checked_folds(grouped_folds(data, dependence, int(cv), seed), data)
             self._warn_if_slow(
                 data, min(int(cv), len(data.rows)) if shared is None else len(shared)
             )

@@ -122,11 +122,22 @@ def test_long_spells_are_found_beside_a_column_of_years(seed):
     assert search(np.c_[walks, np.arange(1000) // 100], is_spell).found == "time"
 
 
-@pytest.mark.parametrize("factor", [1e-3, 1, 1000])
-def test_counts_are_read_at_any_scale(factor):
+@pytest.mark.parametrize(("factor", "cases"), [(1e-3, 1), (1, 1), (10, 10)])
+def test_counts_are_whole_weights_or_multiples_of_the_least(factor, cases):
     counts = np.array([1, 30, 12, 7, 250, 3])
     found = search([[0], [0], [1], [1], [2], [2]], [0, 1] * 3, factor * counts)
-    assert_array_equal(found.counts, counts)
+    assert_array_equal(found.counts, cases * counts)
+
+
+def test_ranks_are_inputs_and_not_row_numbers():
+    X = tables.independent(200, 0)[0]
+    found = search(np.c_[X[:, :3].argsort(0).argsort(0), X[:, 3] > 0], X[:, 0] > 0)
+    assert found.found == "rows" and found.row_numbers == ()
+
+
+def test_an_unrelated_identifier_does_not_make_sorted_labels_a_time():
+    X, y = tables.independent(200, 0)
+    assert search(np.c_[X, np.arange(200)][y.argsort()], np.sort(y)).found == "rows"
 
 
 @pytest.mark.parametrize("n_rows", [200, 400, 1000])

@@ -167,6 +167,11 @@ def test_the_users_groups_guide_the_learning_of_the_kernel(given):
     assert model.feature_importances_[2] < 0.5
 
 
+def test_groups_that_cut_across_copies_do_not_bring_the_leak_back():
+    model = PlattSVM(C=10).fit(*tables.copied(X, y, 0), groups=np.arange(900) % 30)
+    assert loss_of(model) < 1.05 * loss_of(plain("platt"))
+
+
 def test_class_weights_leave_platts_probabilities_true():
     rows, labels = tables.independent(600, 0, -2.8)
     found = PlattSVM(class_weight="balanced").fit(rows, labels).predict_proba(X_new)

@@ -112,7 +112,7 @@ def dependence_of(
         if is_number and follows_labels(subjects, labels):
             result = result._replace(row_numbers=(*numbers, int(points.columns[key])))
     for when in (*points.counters.values(), places):
-        if (runs := runs_of(points, labels, when, subjects, bool(numbers))) is not None:
+        if (runs := runs_of(points, labels, when, subjects, when is not places)) is not None:
             return _with_groups(result, "time", runs, labels, fewest=2)
     if subjects is not None:
         return _with_groups(result, "subjects", subjects, labels, _FEWEST_SUBJECTS)

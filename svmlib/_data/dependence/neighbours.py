@@ -28,7 +28,7 @@ _ROUNDING = 1e-3  # of a distance in single precision
 # How often the nearest row has another label, over how often the farther ones do:
 _LESS, _MUCH_LESS = 0.7, 0.2
 # How often the farther ones do, over how often random rows do; for two classes, and for more:
-_LIKE_STRANGERS = 0.78, 0.9
+_LIKE_STRANGERS = 0.82, 0.9
 _VERY_LIKE_STRANGERS = 0.85  # where the spacing shows nothing
 # The growth of the distance from one neighbour to the next, over that among the farther ones:
 _LONG_STEP, _VERY_LONG_STEP = 1.5, 2.2

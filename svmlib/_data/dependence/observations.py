@@ -37,9 +37,8 @@ def observations_of(
         is_coarse, cases = True, n_rows
     elif is_coarse and n_rows.max() == 1:  # only a table of counts lists each cell once
         total = np.bincount(cell, weight)
-        is_whole = total.max() < 2**53 and (total % 1 == 0).all()
-        unit = np.gcd.reduce(total.astype(int)) if is_whole else total.min()
-        cases = _cases(total, label, n_points, max(unit, total.max() / _MOST_CASES))
+        unit = max(min(total.min(), 1), total.max() / _MOST_CASES)
+        cases = _cases(total, label, n_points, unit)
     elif is_coarse or mixed.any():
         cases = np.where(mixed | is_coarse, _cases(n_rows, label, n_points, 1), 1)
     else:

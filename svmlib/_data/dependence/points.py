@@ -89,7 +89,8 @@ def points_of(table: np.ndarray, is_category: np.ndarray | None) -> Points:
 
     differs_always = (n_values > max(points.ids.max(), _FEWEST_VALUES)) & ~points.is_category
     counters = [j for j in np.flatnonzero(differs_always).tolist() if points.is_lattice(j)]
-    if len(counters) in (0, len(columns)):  # a table's only input is meant as an input
+    # A table's only input is meant as an input. So are ranks, which put the rows in several orders.
+    if len(counters) in (0, len(columns)) or np.ptp(values[:, counters].argsort(0), axis=1).any():
         return points
     kept = np.delete(np.arange(len(columns)), counters)
     return Points(

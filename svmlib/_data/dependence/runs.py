@@ -20,10 +20,11 @@ def runs_of(
     labels: np.ndarray,
     when: np.ndarray,
     subjects: np.ndarray | None,
-    is_numbered: bool,
+    is_input: bool,
 ) -> np.ndarray | None:
     """Each row's run, if rows that follow each other by ``when`` depend on each other.
 
+    ``is_input`` says whether ``when`` is a column of the table.
     Two rows of one subject are no evidence for that, and a subject within one run stays whole.
     """
     order, n_rows = when.argsort(), len(labels)
@@ -45,7 +46,7 @@ def runs_of(
     for label in range(labels.max() + 1):
         Z[labels == label] -= Z[labels == label].mean(axis=0)
     row, after, later = _triples(by_class, lag if is_sorted_by_label else n_rows // 4, subjects)
-    has_clock = bool(points.counters) and not is_numbered
+    has_clock = is_input and not is_sorted_by_label  # the model can read the time itself
     if not (has_clock or _is_clear(Z[row] * (Z[after] - Z[later]), _LEAST_CORRELATION).any()):
         return None
 
