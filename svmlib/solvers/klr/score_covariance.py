@@ -15,7 +15,7 @@ from .likelihood import Curvature
 _BATCH = 96  # pivots drawn at once: enough for fast matrix products, and few go to waste
 # The factor grows until the degrees of freedom that it leaves out are this share of its rank. The
 # diagonal stands in for them, and the leave-one-out loss then errs by a few parts in a thousand.
-_SHARE_LEFT_OUT = 0.15
+_SHARE_LEFT_OUT = 0.1
 _ROUNDING = 100  # a remainder of fewer units in the last place of K[n, n] is only rounding
 
 
