@@ -28,10 +28,11 @@ class AsNumbers(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
+        values = self.encoder_.values(self.encoder_.positions(X))
         parts = [
             own[:, None] == np.arange(min(len(variable.levels), _MOST_LEVELS))
             if isinstance(variable, Category)
-            else np.interp(own, np.arange(len(variable.knots)), variable.knots)
-            for variable, own in zip(self.encoder_.variables, self.encoder_.positions(X).T)
+            else own
+            for variable, own in zip(self.encoder_.variables, values.T)
         ]
         return np.column_stack(parts).astype(float)
