@@ -4,6 +4,7 @@ from importlib import import_module
 from types import ModuleType
 
 from . import datasets, kernels, losses
+from ._tables.reading import read_table
 from .estimators.auto import AutoKernelClassifier
 from .estimators.klr import KernelLogisticRegression
 from .estimators.klr_cv import KernelLogisticRegressionCV
@@ -24,6 +25,7 @@ __all__ = [
     "fit_sigmoid",
     "kernels",
     "losses",
+    "read_table",
 ]
 
 

@@ -10,7 +10,7 @@ ROOT = Path(svmlib.__file__).parent
 # A part may import itself, and the parts in earlier lines.
 LAYERS = [
     {"_checks", "_compiled", "_lazy", "_moved", "_threads", "losses"},
-    {"_gram"},
+    {"_gram", "_tables"},
     {"kernels", "solvers"},
     {"_data"},
     {"_model"},

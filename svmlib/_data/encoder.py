@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._checks import warn
-from .cells import Column, as_date, as_level, as_number, columns_of, has_names
+from .._tables.cells import Column, Format, columns_of, has_names, key, matched
+from .._tables.levels import training_levels
+from .._tables.rules import decide, described, read_values
 from .variables import CYCLES, Category, Number, Variable, part_of
 
 _INTERVALS = 128  # between knots; ranks are then right to within one percent
@@ -19,10 +22,19 @@ _IDENTIFIER_SHARE, _FEWEST_ROWS_TO_JUDGE = 0.9, 10
 class Encoder:
     names: list[Any] | None
     """Those of the training frame, or None for an array."""
-    kinds: list[str]
-    """For each column: "number", "date", "category" or "ignored"."""
+    formats: list[Format]
+    """For each column, ``read_as`` ("number", "date", "category" or "ignored") and the details."""
     variables: list[Variable]
     """In an order that depends on their values, and not on the order of the columns."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Release 0.2.0 stored only the kind of each column.
+        self.names, self.variables = state["names"], state["variables"]
+        self.formats = state.get("formats") or [{"read_as": kind} for kind in state["kinds"]]
+
+    @property
+    def kinds(self) -> list[str]:
+        return [form["read_as"] for form in self.formats]
 
     @property
     def is_category(self) -> np.ndarray:
@@ -40,18 +52,21 @@ class Encoder:
 
     def read(self, table: list[Column], named: bool) -> tuple[np.ndarray, dict[Any, str]]:
         """The positions, and a sentence for each column with an unfamiliar value."""
-        columns = self._matched(table, named)
+        used = [index for index, kind in enumerate(self.kinds) if kind != "ignored"]
+        found = matched(table, self.names if named else None, len(self.formats), used)
+        columns = dict(zip(used, found))
         numbers = {
-            index: column.numbers(dates=self.kinds[index] == "date")
+            index: read_values(column, self.formats[index])
             for index, column in columns.items()
-            if self.kinds[index] != "category"
+            if self.formats[index]["read_as"] != "category"
         }
         result, notes = np.empty((len(table[0].cells), len(self.variables))), {}
         for own, variable in zip(result.T, self.variables):
             index = variable.column
             name = self._name(index)
             if isinstance(variable, Category):
-                own[:], unseen = variable.positions(columns[index])
+                marks = self.formats[index].get("na_values", ())
+                own[:], unseen = variable.positions(columns[index].without(marks))
                 if unseen is not None:
                     notes[index] = f"Column {name!r} has a level that training lacked: {unseen!r}."
             else:
@@ -70,69 +85,63 @@ class Encoder:
         return result
 
     def without(self, indices: tuple[int, ...]) -> "Encoder":
-        """The encoder of all but these variables."""
+        """The encoder of all but these variables, which number the rows."""
         kept = [variable for index, variable in enumerate(self.variables) if index not in indices]
         used = {variable.column for variable in kept}
-        kinds = [kind if index in used else "ignored" for index, kind in enumerate(self.kinds)]
-        return Encoder(self.names, kinds, kept)
+        formats = [
+            form if index in used else _ignored(form, form.get("reason", "numbers the rows"))
+            for index, form in enumerate(self.formats)
+        ]
+        return Encoder(self.names, formats, kept)
+
+    def summary(self) -> pd.DataFrame:
+        rows = [(form["read_as"], described(form), form.get("missing")) for form in self.formats]
+        names = self.names and pd.Index(self.names, tupleize_cols=False)
+        return pd.DataFrame(rows, names, ["read_as", "detail", "missing"])
 
     def _name(self, index: int) -> Any:
         return index if self.names is None else self.names[index]
 
-    def _matched(self, table: list[Column], named: bool) -> dict[int, Column]:
-        """The columns in use, by name if both tables have names, and otherwise by position."""
-        used = [index for index, kind in enumerate(self.kinds) if kind != "ignored"]
-        if self.names is None or not named:
-            if len(table) != len(self.kinds):
-                raise ValueError(
-                    f"X has {len(table)} features, but AutoKernelClassifier is expecting "
-                    f"{len(self.kinds)} features as input."
-                )
-            return {index: table[index] for index in used}
-        by_name = {column.name: column for column in table}
-        if absent := [self.names[index] for index in used if self.names[index] not in by_name]:
-            raise ValueError(f"X lacks columns that the model was fitted on: {absent}.")
-        return {index: by_name[self.names[index]] for index in used}
-
 
 def fitted_encoder(
-    table: list[Column], named: bool, rows: np.ndarray, labels: np.ndarray, weight: np.ndarray
+    table: list[Column], named: bool, labels: np.ndarray, weight: np.ndarray
 ) -> Encoder:
-    """Describe the given ``rows``. ``labels`` and ``weight`` run along them.
+    """Describe the training rows, which all have a positive weight.
 
-    The labels affect only the order of the variables.
+    The labels affect the order of the variables, and can keep two spellings of a level apart.
     """
-    kinds, keyed = [], []
-    for index, whole in enumerate(table):
-        kind, found = _kind(whole), []
-        if kind == "category":
-            found = _category(index, whole._replace(cells=whole.cells[rows]), labels, weight)
+    formats, keyed = [], []
+    for index, (column, form) in enumerate(zip(table, decide(table))):
+        found, reason = [], "has one value or none"
+        if form["read_as"] == "category":
+            names = training_levels(column.without(form["na_values"]), labels).tolist()
+            form |= {"missing": names.count(None), "n_levels": len(set(names) - {None})}
+            n_present = len(names) - form["missing"]
+            if _FEWEST_ROWS_TO_JUDGE <= n_present <= form["n_levels"] / _IDENTIFIER_SHARE:
+                reason = "has a different text in nearly every row"
+                warn(f"Column {column.name!r} is dropped: it {reason}.")
+            else:
+                found = _category(index, key(column.name), names, labels, weight)
         else:
-            values = whole.numbers(dates=kind == "date")[rows]
-            for part in ("value", "missing", *(CYCLES if kind == "date" else ())):
+            values = read_values(column, form)
+            form["missing"] = int(np.isnan(values).sum())
+            for part in ("value", "missing", *(CYCLES if form["read_as"] == "date" else ())):
                 found += _number(index, part, values, labels, weight)
-        kinds.append(kind if found else "ignored")
+        formats.append(form if found else _ignored(form, reason))
         keyed += found
     # Sums in single precision depend on their order, and learning would amplify the difference.
     keyed.sort(key=lambda pair: pair[0])
     names = [_plain(column.name) for column in table] if named else None
-    return Encoder(names, kinds, [variable for _, variable in keyed])
+    return Encoder(names, formats, [variable for _, variable in keyed])
 
 
 def _plain(name: Any) -> Any:
     return name.item() if isinstance(name, np.generic) else name
 
 
-def _kind(column: Column) -> str:
-    if column.is_categorical:
-        return "category"
-    if column.cells.dtype.kind in "biufm":
-        return "number"
-    if column.cells.dtype.kind == "M":
-        return "date"
-    if column.reads_as(as_number):
-        return "number"
-    return "date" if column.reads_as(as_date) else "category"
+def _ignored(form: Format, reason: str) -> Format:
+    """It keeps nothing that a cell held."""
+    return {"read_as": "ignored", "reason": reason, "missing": form["missing"]}
 
 
 Keyed = list[tuple[tuple[Any, ...], Variable]]
@@ -160,19 +169,10 @@ def _number(
     return [((0, *np.concatenate(moments).astype(np.float32).tolist()), variable)]
 
 
-def _category(index: int, column: Column, labels: np.ndarray, weight: np.ndarray) -> Keyed:
-    names = column.each(as_level)
-    levels = sorted(set(names), key=lambda level: (level is None, level))
-    n_present, n_distinct = len(names) - names.count(None), len(levels) - (None in levels)
-    stray = None if column.is_categorical else _stray_text(levels)
-    if stray is not None:
-        warn(
-            f"Column {column.name!r} is read as text, because it holds {stray!r} among its "
-            "numbers. If that marks a missing value, replace it by NaN."
-        )
-    if n_present >= _FEWEST_ROWS_TO_JUDGE and n_distinct >= _IDENTIFIER_SHARE * n_present:
-        warn(f"Column {column.name!r} is dropped: it has a different text in nearly every row.")
-        return []
+def _category(
+    index: int, title: str, names: list[str | None], labels: np.ndarray, weight: np.ndarray
+) -> Keyed:
+    levels = sorted(set(names), key=lambda level: (level is None, key(level), level))
     if len(levels) < 2:
         return []
     code_of = {level: code for code, level in enumerate(levels)}
@@ -183,12 +183,4 @@ def _category(index: int, column: Column, labels: np.ndarray, weight: np.ndarray
     n_classes = labels.max() + 1
     by_class = np.bincount(codes * n_classes + labels, share, len(levels) * n_classes)
     keys = np.column_stack([shares, by_class.reshape(-1, n_classes)]).astype(np.float32).tolist()
-    return [((1, sorted(keys), str(column.name)), variable)]
-
-
-def _stray_text(levels: list[str | None]) -> str | None:
-    """A word among many numbers, such as "?"."""
-    words = [
-        level for level in levels if not Column("", np.array([level], object)).reads_as(as_number)
-    ]
-    return words[0] if 0 < 10 * len(words) < len(levels) else None
+    return [((1, sorted(keys), title), variable)]

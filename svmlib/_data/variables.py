@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .cells import Column, as_level, as_number
+from .._tables.cells import Column
+from .._tables.levels import Level, as_level, find_levels
 
 _DAY = 86_400.0
 CYCLES = {"day": _DAY, "week": 7 * _DAY, "year": 365.2425 * _DAY}
@@ -43,23 +44,23 @@ class Number:
 @dataclass(eq=False)
 class Category:
     column: int
-    levels: list[str | None]
+    levels: list[Level]
     """The commonest first. None is the level of missing values, if training had any."""
+    exact: bool = False
+    """Whether a level in another case or with other spaces counts as unseen."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # Release 0.2.0 listed the levels beyond the 200 commonest apart.
+        # Release 0.2.0 listed the levels beyond the 200 commonest apart, and matched all exactly.
         self.column, self.levels = state["column"], state["levels"] + state.get("rare", [])
+        self.exact = state.get("exact", True)
 
     def positions(self, column: Column) -> tuple[np.ndarray, str | None]:
         """Also one level that training did not have, if there is any."""
-        known = {None: -1} | {level: index for index, level in enumerate(self.levels)}
-        names, unseen = column.each(as_level), None
-        if new := sorted(set(names) - set(known)):
-            by_number = {_as_code(level): index for level, index in known.items() if level}
-            for name in new:
-                known[name] = by_number.get(_as_code(name), -1)
-                unseen = unseen if _as_code(name) in by_number else name
-        return np.array([known[name] for name in names], dtype=float), unseen
+        cells, inverse = column.distinct()
+        names = [as_level(cell) for cell in cells]
+        found = find_levels(names, self.levels, self.exact)
+        unseen = [name for name in names if name is not None and found[name] < 0]
+        return np.array([found[name] for name in names], float)[inverse], max(unseen, default=None)
 
 
 Variable = Number | Category
@@ -69,11 +70,3 @@ def part_of(values: np.ndarray, part: str) -> np.ndarray:
     if part == "missing":
         return np.isnan(values).astype(float)
     return values if part == "value" else (values - CYCLE_START) % CYCLES[part]
-
-
-def _as_code(level: str) -> str | None:
-    """One spelling for "2", "2.0" and "02", which a reader of files may exchange."""
-    try:
-        return as_level(as_number(level))
-    except ValueError:
-        return level

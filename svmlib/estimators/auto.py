@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import all_or_nothing, check_positive
-from .._data.cells import columns_of, has_names
 from .._data.encoder import Encoder, fitted_encoder
 from .._data.folds import is_splitter, tuning_folds
 from .._data.training_set import TrainingSet, training_set
@@ -22,6 +22,7 @@ from .._fitting.progress import progress_bar
 from .._lazy import refuse_lazy
 from .._model import links
 from .._model.expansion import expansion_of
+from .._tables.cells import columns_of, has_names
 from .._threads import own_threads
 from ..kernels import Laplacian
 from ._held_out import HoldsRowsOut, by_value
@@ -134,6 +135,12 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
             )
         return self
 
+    @property
+    def columns_(self) -> pd.DataFrame:
+        """A row for each input column: ``read_as``, its format or the reason, and ``missing``."""
+        check_is_fitted(self, "kernel_")
+        return self.kernel_.encoder.summary()
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -145,11 +152,15 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
         table = columns_of(X)
         # Labels and weights come first, since the encoder describes only rows of positive weight.
         data = training_set(np.empty((len(table[0].cells), 0)), y, sample_weight, None, Laplacian())
-        encoder = fitted_encoder(table, has_names(X), data.rows, data.labels, data.weight)
+        if len(data.rows) < len(data.X):
+            table = [column.part(data.rows) for column in table]
+        encoder = fitted_encoder(table, has_names(X), data.labels, data.weight)
         self.n_features_in_ = len(table)
         if encoder.names and all(isinstance(name, str) for name in encoder.names):
             self.feature_names_in_ = np.array(encoder.names, dtype=object)
-        return replace(data, X=encoder.read(table, has_names(X))[0]), encoder
+        positions = np.zeros((len(data.X), len(encoder.variables)))
+        positions[data.rows] = encoder.read(table, has_names(X))[0]
+        return replace(data, X=positions), encoder
 
     def _without_variables(
         self, data: TrainingSet, encoder: Encoder, row_numbers: tuple[int, ...]

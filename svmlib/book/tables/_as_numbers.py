@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from ..._data.cells import columns_of, has_names
 from ..._data.encoder import fitted_encoder
 from ..._data.variables import Category
+from ..._tables.cells import columns_of, has_names
 
 _MOST_LEVELS = 200  # each is a column of a dense matrix
 
@@ -23,8 +23,7 @@ class AsNumbers(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         labels = np.unique(y, return_inverse=True)[1]
-        rows, weight = np.arange(len(labels)), np.ones(len(labels))
-        self.encoder_ = fitted_encoder(columns_of(X), has_names(X), rows, labels, weight)
+        self.encoder_ = fitted_encoder(columns_of(X), has_names(X), labels, np.ones(len(labels)))
         return self
 
     def transform(self, X: Any) -> np.ndarray:

@@ -1,0 +1,146 @@
+"""From a file to a frame of cells. pandas reads the file, and this finds the table in it."""
+
+import csv
+import json
+import re
+import warnings
+from collections import Counter
+from collections.abc import Mapping
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .cells import check_names, check_size, key
+from .numbers import reading
+
+_TOP = 100  # lines, in which the header is looked for
+_SEPARATORS, _NO_SEPARATOR = "\t;|,", "\x1f"
+# The rules of the model read the values, so pandas must leave them as they are written.
+_AS_WRITTEN = {"dtype": object, "keep_default_na": False}
+
+Grid = list[list[Any]]
+
+
+def is_parquet(path: Any) -> bool:
+    return Path(path).suffix.lower() in (".parquet", ".pq")
+
+
+def frame_in(path: Any, label: Any, options: Mapping[str, Any]) -> pd.DataFrame:
+    path = Path(path).expanduser()
+    if is_parquet(path):
+        from pyarrow.dataset import dataset
+
+        stored = dataset(path)
+        check_size(stored.count_rows(), len(options.get("columns") or stored.schema))
+        return pd.read_parquet(path, **options)
+    if path.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise ValueError(f"{path.suffix} files are not read. Save the table as xlsx or CSV.")
+    is_sheet = path.suffix.lower() in (".xlsx", ".xlsm")
+    table, top = (_sheet if is_sheet else _text)(path, label, options)
+    # pandas renames the second c to c.1.
+    written = {str(cell).strip() for row in top for cell in row}
+    renamed = [re.fullmatch(r"(.+)\.\d+", str(name)) for name in table if name not in written]
+    if "names" not in options:
+        check_names([*table, *(found[1] for found in renamed if found and found[1] in table)])
+    return table
+
+
+def _sheet(path: Path, label: Any, options: Mapping[str, Any]) -> tuple[pd.DataFrame, Grid]:
+    sheet = options.get("sheet_name", 0)
+    if not isinstance(sheet, str | int):
+        raise ValueError(f"sheet_name must name one sheet, not {sheet!r}.")
+    with pd.ExcelFile(path, engine_kwargs={"read_only": False}) as file:
+        # A sheet shows 25.5% and stores 0.255. Take what it shows, as its CSV file would.
+        for page in file.book.worksheets:
+            check_size(page.max_row, page.max_column)
+            for cell in (cell for row in page.iter_rows() for cell in row if cell.value):
+                if cell.data_type == "n" and re.search(r"[0#?] ?%", cell.number_format):
+                    cell.value = f"{100 * cell.value:.15g}%"
+        top = file.parse(sheet, header=None, nrows=_TOP, **_AS_WRITTEN).to_numpy().tolist()
+        layout = _skipped(top, label, options)
+        return pd.read_excel(file, **layout | _AS_WRITTEN | dict(options)), top
+
+
+def _text(path: Path, label: Any, options: Mapping[str, Any]) -> tuple[pd.DataFrame, Grid]:
+    with path.open("rb") as file:  # UTF-8, or the kind of Unicode that its first bytes announce
+        options = {"encoding": json.detect_encoding(file.read(4)), **options}
+    try:
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            sep, top = _top(path, options)
+            layout = {"engine": "python", "index_col": False, "skipinitialspace": True}
+            layout |= _skipped(top, label, options)
+            if "delimiter" not in options:  # with one name, a comma is part of a cell
+                is_single = "skiprows" in layout and len(top[layout["skiprows"]]) == 1
+                layout["sep"] = _NO_SEPARATOR if is_single else sep
+            table = pd.read_csv(path, **layout | _AS_WRITTEN | options)
+    except UnicodeError as error:
+        raise ValueError(
+            'The file is not in UTF-8. Set encoding in read_table, often to "cp1252" or "gbk", or '
+            f"save the table as xlsx or as CSV in UTF-8. Python says: {error}"
+        ) from None
+    except pd.errors.EmptyDataError:
+        raise ValueError("The file is empty.") from None
+    except (pd.errors.ParserError, pd.errors.ParserWarning, csv.Error) as error:
+        raise ValueError(
+            "The lines do not split into the header's columns. Look for a stray separator or "
+            f"quotation mark, or set sep or skiprows in read_table. pandas says: {error}"
+        ) from None
+    # An empty cell is "", and the cells that a short line lacks are None.
+    cells = table.select_dtypes(object).to_numpy()
+    lacks = np.equal(cells, None)  # type: ignore[call-overload]
+    filled = ~lacks & (cells != "")
+    if (short := lacks[:, filled.any(axis=0)].any(axis=1) & filled.any(axis=1)).any():
+        raise ValueError(
+            f"Some lines have fewer fields than the header, first at data row {short.argmax() + 1}"
+            ", so their values may be in the wrong columns. Correct them, or set skiprows or "
+            "skipfooter in read_table."
+        )
+    return table, top
+
+
+def _top(path: Path, options: Mapping[str, Any]) -> tuple[str, Grid]:
+    """The separator that gives most lines one width, and the first lines split at it."""
+    kept = {"encoding", "encoding_errors", "compression"} & options.keys()
+    whole_lines = {"sep": _NO_SEPARATOR, "usecols": [0], "names": [0], "quoting": csv.QUOTE_NONE}
+    whole_lines |= _AS_WRITTEN | {name: options[name] for name in kept}
+    whole_lines["skip_blank_lines"] = False
+    lines = [f"{line}\n" for line in pd.read_csv(path, nrows=_TOP, **whole_lines)[0]]
+    if not "".join(lines).strip():
+        raise pd.errors.EmptyDataError
+    choices = options.get("sep") or options.get("delimiter") or _SEPARATORS
+    check_size(1, 1 + max(int(np.median([line.count(sep) for line in lines])) for sep in choices))
+    tops = {sep: list(csv.reader(lines, delimiter=sep, skipinitialspace=True)) for sep in choices}
+    sep = max(choices, key=lambda sep: _usual_width(tops[sep])[0])
+    width = _usual_width(tops[sep])[1]
+    # Counting lines is much quicker than splitting them.
+    with pd.read_csv(path, chunksize=10_000, nrows=options.get("nrows"), **whole_lines) as chunks:
+        for n_lines in accumulate(map(len, chunks)):
+            check_size(n_lines - _TOP, width)
+    return sep, tops[sep]
+
+
+def _usual_width(top: Grid) -> tuple[float, int]:
+    """The share of the rows that have the commonest width above 1, and that width."""
+    rows = [row for row in top if "".join(row).strip()]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(((count / len(rows), width) for width, count in widths.items()), default=(0, 1))
+
+
+def _skipped(top: Grid, label: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The rows above the header, unless the options say where it is."""
+    if options.keys() & {"header", "names", "skiprows"} or not top:
+        return {}
+    filled = [{place for place, cell in enumerate(row) if key(cell)} for row in top]
+    counts = Counter(place for own in filled for place in own)
+    # The first column may be a saved index, which has no name.
+    in_use = {place for place in counts if place and 2 * counts[place] >= sum(map(bool, filled))}
+    first_full = next((n for n, own in enumerate(filled) if own and own >= in_use), len(top) - 1)
+    named = [n for n, row in enumerate(top) if label is not None and key(label) in map(key, row)]
+
+    def names_in(n: int) -> float:  # a number is more often a value than a name
+        return sum(0.5 if reading(top[n][place]).is_number else 1 for place in filled[n])
+
+    return {"skiprows": max(named or range(first_full + 1), key=names_in)}

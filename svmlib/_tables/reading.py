@@ -1,0 +1,155 @@
+"""``read_table``: the inputs and the labels of a file."""
+
+import json
+import re
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._checks import warn
+from .cells import MAYBE_MISSING, MISSING, STATED, check_names, check_size, key, places, some
+from .file import frame_in, is_parquet
+from .labels import labels_in
+from .levels import tidy
+from .numbers import reading
+
+_ABOUT_VALUES = ("decimal", "thousands", "dayfirst", "na_values", "dtype")
+_CLASSES = {"none", "-"}  # as labels, these seldom mark a missing value
+_TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt|[合总總][计計]):?")
+
+
+class Found(NamedTuple):
+    cells: pd.DataFrame
+    """The index counts data rows from 0, and has holes where rows were left out."""
+    row_names: pd.Index | None
+    notes: list[str]
+
+
+def read_table(path: str | PathLike[str] | pd.DataFrame, label: Any = None, **options: Any) -> Any:
+    """Read a CSV, TSV, xlsx or Parquet file as a frame ``X``, or with a ``label`` as ``X, y``.
+
+    It finds the separator and the header, and leaves out empty rows and a last row of totals. A
+    cell of a CSV file stays the text that was written: the model decides what it means.
+
+    Parameters
+    ----------
+    path
+        The file, or a pandas frame.
+    label
+        The column to predict. Labels take their commonest spelling, and numbers and booleans keep
+        their type. Rows without a label are left out, with a warning.
+    **options
+        Those of pandas' reader, such as ``encoding``, ``sep`` or ``sheet_name``. ``decimal``,
+        ``thousands``, ``dayfirst`` and ``na_values`` travel with ``X``, and a model that is fitted
+        on it keeps them. ``dtype={"zip": "category"}`` declares that a column holds categories.
+    """
+    X, row_names, notes = found_in(path, label, options)
+    if label is not None:
+        name = column_named(label, X)
+        y = labels_in(X[name], is_typed(path), notes)
+        doubtful = [own for own in y.unique() if key(own) in (MISSING | MAYBE_MISSING) - _CLASSES]
+        if doubtful and X[name].dtype != "category":
+            raise ValueError(
+                f"The label {doubtful[0]!r} in column {name!r} may mark a missing value. To leave "
+                f"such rows out, list it under na_values. For a class, set dtype={{{name!r}: "
+                "'category'}."
+            )
+        X = X.loc[y.index].drop(columns=name)
+    if notes:
+        warn(" ".join(notes))
+    X = X.set_axis(pd.RangeIndex(len(X)) if row_names is None else row_names[X.index])
+    return X if label is None else (X, y.set_axis(X.index))
+
+
+def is_typed(source: Any) -> bool:
+    """Whether text in it is known to be text."""
+    return isinstance(source, pd.DataFrame) or is_parquet(source)
+
+
+def found_in(source: Any, label: Any, options: Mapping[str, Any]) -> Found:
+    layout = {name: value for name, value in options.items() if name not in _ABOUT_VALUES}
+    table = source if isinstance(source, pd.DataFrame) else frame_in(source, label, layout)
+    check_size(*table.shape)
+    names = [tidy(name) or "" if isinstance(name, str) else name for name in table]
+    check_names(names)
+    is_counted = table.index.equals(pd.RangeIndex(len(table)))
+    row_names, notes = None if is_counted else table.index, []
+    table = table.set_axis(names, axis=1).reset_index(drop=True)
+
+    if not is_typed(source):
+        table = table.apply(lambda column: column.mask(_is_blank(column)))
+        is_unnamed = table.columns.astype(str).str.fullmatch(r"Unnamed: \d+")
+        table = table.loc[:, ~is_unnamed | table.notna().any()]
+        is_header = (table == table.columns.tolist()).all(axis=1) & (table.shape[1] > 1)
+        first = table.get("Unnamed: 0")
+        table = table[table.notna().any(axis=1) & ~is_header]
+        if first is not None and table.shape[1] > 1 and first.dropna().is_unique:  # a saved index
+            row_names, table = pd.Index(first, name=None), table.drop(columns=first.name)
+    if len(table) > 2 and (total := _total_in(table, label)):
+        table = table[:-1]
+        notes.append(f"The last row is left out as a total: it says {total!r}.")
+    if table.empty:
+        raise ValueError(f"The table has no rows below its header, {some(names)}.")
+    return Found(_with_statements(table, options), row_names, notes)
+
+
+def _is_blank(column: pd.Series) -> pd.Series:
+    return column.isna() | column.isin([x for x in column.unique() if not str(x).strip()])
+
+
+def _total_in(table: pd.DataFrame, label: Any) -> str | None:
+    """The last row's word for a total, if the word is new and the row is unlike a case."""
+    last, above = table.iloc[-1], table[:-1]
+    for name, word in last.items():
+        if _TOTAL.fullmatch(key(word)) and not above[name].isin([word]).any():
+            sums = (_adds_up(column) for _, column in table.items())
+            return word if key(name) == key(label) or "" in map(key, last) or any(sums) else None
+    return None
+
+
+def _adds_up(column: pd.Series) -> bool:
+    values = np.array([reading(cell)[:2] for cell in column])
+    return any(np.isclose(np.nansum(values[:-1], axis=0), values[-1], 1e-3) & (values[-1] != 0))
+
+
+def _with_statements(table: pd.DataFrame, options: Mapping[str, Any]) -> pd.DataFrame:
+    """Apply the options about values, and attach those that new rows will need."""
+    decimal = options.get("decimal") or {",": ".", ".": ","}.get(options.get("thousands", ""))
+    if decimal not in (None, ".", ","):
+        raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')
+    shared = {"decimal": decimal, "dayfirst": options.get("dayfirst")}
+    shared = {name: value for name, value in shared.items() if value is not None}
+    marks = options.get("na_values")
+    marks = marks if isinstance(marks, Mapping) else dict.fromkeys(table, marks)
+    marks = {column_named(name, table): own for name, own in marks.items() if own is not None}
+    stated, table = json.loads(table.attrs.get(STATED, "{}")), table.copy()
+    for name in table if shared or marks else ():
+        own = stated[str(name)] = stated.get(str(name), {}) | shared
+        if name in marks:
+            listed = marks[name] if pd.api.types.is_list_like(marks[name]) else [marks[name]]
+            own["na_values"] = sorted(set(map(key, listed)))
+            table[name] = table[name].mask(table[name].map(key).isin(own["na_values"]))
+    dtypes = options.get("dtype")
+    for given, dtype in dtypes.items() if isinstance(dtypes, Mapping) else ():
+        name = column_named(given, table)
+        is_text = pd.api.types.is_string_dtype(pd.api.types.pandas_dtype(dtype))
+        table[name] = table[name].astype("category" if is_text else dtype)
+    if stated:
+        table.attrs[STATED] = json.dumps(stated)
+    return table
+
+
+def column_named(name: Any, table: pd.DataFrame) -> Any:
+    """The name as the header spells it."""
+    if name in table:
+        return name
+    if (place := places([name], table.columns)[0]) is None:
+        raise ValueError(
+            f"There is no column {str(name)!r}; the columns are {some(table.columns, 12)}. If "
+            "those are not their names, set sep or skiprows. For a file with no header, set "
+            '"header": None, and give a column as a number from 0.'
+        )
+    return table.columns[place]
