@@ -50,7 +50,10 @@ def orders_shown(cells: list[Any]) -> set[bool]:
     """Holds True if some date must begin with its day, and False if one must with its month."""
     pairs = [parts for cell in cells if "first" in (parts := _parts(cell))]
     return {
-        place == "first" for parts in pairs for place in ("first", "second") if int(parts[place]) > 12
+        place == "first"
+        for parts in pairs
+        for place in ("first", "second")
+        if int(parts[place]) > 12
     }
 
 
@@ -75,7 +78,9 @@ def read_dates(column: Column, form: Format) -> np.ndarray:
     for cell, moment in zip(cells, _moments(column, cells, form)):
         if moment and not moment.tzinfo:
             if zone and zone != "UTC":
-                column.refuse(f"has times in the zone {zone}, but {cell} has no zone. Add its zone.")
+                column.refuse(
+                    f"has times in the zone {zone}, but {cell} has no zone. Add its zone."
+                )
             moment = moment.replace(tzinfo=UTC)
         elif moment and zone == "" and moment.utcoffset():
             column.refuse(
@@ -94,7 +99,9 @@ def _moments(column: Column, cells: list[Any], form: Format) -> list[datetime | 
         _iso(cell) or (None if key(cell) in MISSING else _written(column, cell, dayfirst, form))
         for cell in cells
     ]
-    if strays := [cell for cell, own in zip(cells, moments) if not own and key(cell) not in MISSING]:
+    if strays := [
+        cell for cell, own in zip(cells, moments) if not own and key(cell) not in MISSING
+    ]:
         order = {None: "", True: " with the day first", False: " with the month first"}[dayfirst]
         column.refuse(
             f"should hold dates{order}, but holds {some(strays)}. {ADVICE}"

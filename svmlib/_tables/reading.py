@@ -93,7 +93,7 @@ def found_in(source: Any, label: Any, options: Mapping[str, Any]) -> Found:
         notes.append(f"The last row is left out as a total: it says {total!r}.")
     if table.empty:
         raise ValueError(f"The table has no rows below its header, {some(names)}.")
-    return Found(_with_statements(table, options), row_names, notes)
+    return Found(_with_statements(table, label, options), row_names, notes)
 
 
 def _is_blank(column: pd.Series) -> pd.Series:
@@ -115,7 +115,7 @@ def _adds_up(column: pd.Series) -> bool:
     return any(np.isclose(np.nansum(values[:-1], axis=0), values[-1], 1e-3) & (values[-1] != 0))
 
 
-def _with_statements(table: pd.DataFrame, options: Mapping[str, Any]) -> pd.DataFrame:
+def _with_statements(table: pd.DataFrame, label: Any, options: Mapping[str, Any]) -> pd.DataFrame:
     """Apply the options about values, and attach those that new rows will need."""
     decimal = options.get("decimal") or {",": ".", ".": ","}.get(options.get("thousands", ""))
     if decimal not in (None, ".", ","):
@@ -124,7 +124,7 @@ def _with_statements(table: pd.DataFrame, options: Mapping[str, Any]) -> pd.Data
     shared = {name: value for name, value in shared.items() if value is not None}
     marks = options.get("na_values")
     marks = marks if isinstance(marks, Mapping) else dict.fromkeys(table, marks)
-    marks = {column_named(name, table): own for name, own in marks.items() if own is not None}
+    marks = _by_column(marks, table, label)
     stated, table = json.loads(table.attrs.get(STATED, "{}")), table.copy()
     for name in table if shared or marks else ():
         own = stated[str(name)] = stated.get(str(name), {}) | shared
@@ -133,13 +133,22 @@ def _with_statements(table: pd.DataFrame, options: Mapping[str, Any]) -> pd.Data
             own["na_values"] = sorted(set(map(key, listed)))
             table[name] = table[name].mask(table[name].map(key).isin(own["na_values"]))
     dtypes = options.get("dtype")
-    for given, dtype in dtypes.items() if isinstance(dtypes, Mapping) else ():
-        name = column_named(given, table)
+    dtypes = _by_column(dtypes, table, label) if isinstance(dtypes, Mapping) else {}
+    for name, dtype in dtypes.items():
         is_text = pd.api.types.is_string_dtype(pd.api.types.pandas_dtype(dtype))
         table[name] = table[name].astype("category" if is_text else dtype)
     if stated:
         table.attrs[STATED] = json.dumps(stated)
     return table
+
+
+def _by_column(option: Mapping[Any, Any], table: pd.DataFrame, label: Any) -> dict[Any, Any]:
+    """The options of training may name columns that new rows lack, such as the label."""
+    return {
+        column_named(name, table): value
+        for name, value in option.items()
+        if value is not None and (label is not None or places([name], table.columns) != [None])
+    }
 
 
 def column_named(name: Any, table: pd.DataFrame) -> Any:

@@ -10,7 +10,15 @@ import numpy as np
 
 from .cells import MAYBE_MISSING, MISSING, Column, Format, key
 from .dates import date_format, is_date, orders_shown, read_dates
-from .numbers import Reading, marks_shown, number_format, read_numbers, reading, sizes_of, usual_unit
+from .numbers import (
+    Reading,
+    marks_shown,
+    number_format,
+    read_numbers,
+    reading,
+    sizes_of,
+    usual_unit,
+)
 
 _FEW = 10  # different values make good categories, even if most of them are numbers
 _YEAR = 365.2425 * 86_400
@@ -32,7 +40,9 @@ def decide(table: list[Column]) -> list[Format]:
 
     formats = []
     for column, kind in zip(table, kinds):
-        na_values = set(column.stated.get("na_values", ())) | (set() if kind == "category" else gaps)
+        na_values = set(column.stated.get("na_values", ())) | (
+            set() if kind == "category" else gaps
+        )
         form: Format = {"read_as": kind, "na_values": sorted(na_values)}
         column = column.without(na_values)
         if kind == "number":
@@ -83,7 +93,9 @@ def _kind(column: Column, cells: list[Any], readings: list[Reading]) -> str:
     if not cells or (len(cells) == 1 and len(column.distinct()[0]) == 1):
         return "category"  # a constant, whose format does not matter
     # Mixed units are a fault in measurements, which seldom repeat. Otherwise they make levels.
-    units = {each.unit for each in readings} if 2 * len(cells) > len(column.cells) > 2 * _FEW else ()
+    units = (
+        {each.unit for each in readings} if 2 * len(cells) > len(column.cells) > 2 * _FEW else ()
+    )
     units = {"", usual_unit(readings), *units}
     if _nearly_all(sum(each.is_number and each.unit in units for each in readings), len(cells)):
         return "number"

@@ -11,8 +11,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils import check_array
 
-from .._tables.cells import is_missing
 from .._gram import tables
+from .._tables.cells import is_missing
 from ._columns import MISSING_TEXT, Part, each_column, look_up, one_hot
 from ._graph import Graph, Tensor
 

@@ -1,6 +1,7 @@
 """Which inputs a graph has, and how a table fills them."""
 
 import json
+from ast import literal_eval
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,9 +9,14 @@ from onnx import ModelProto
 from sklearn.compose import ColumnTransformer
 from sklearn.utils import check_array
 
-from .._data.cells import Column, as_level, columns_of, has_names, is_missing
 from .._data.encoder import Encoder
+from .._data.variables import Category
 from .._gram import tables
+from .._tables.cells import Column, Format, columns_of, has_names, is_missing, matched
+from .._tables.dates import read_dates
+from .._tables.levels import as_level
+from .._tables.numbers import read_numbers
+from .._tables.rules import read_values
 from ._table import table_kernel_in
 
 METADATA_KEY = "svmlib.inputs"
@@ -41,13 +47,17 @@ class Layout(NamedTuple):
     n_columns: int
     names: list[str] | None
     """The ``repr`` of the name of each column, which tells 1 from "1"."""
+    formats: list[Format] | None = None
+    """How a learned kernel reads each column."""
 
 
 def layout_for(first_step: Any, X: Any) -> Layout:
     """One matrix if the model reads only numbers, and otherwise an input for each column."""
     learned = table_kernel_in(getattr(first_step, "kernel_", None))
+    formats = None
     if learned is not None:
         names, kinds = learned.encoder.names, _learned_kinds(learned.encoder, X)
+        formats = _formats(learned.encoder)
     else:
         names = list(getattr(first_step, "feature_names_in_", [])) or None
         kinds = _sample_kinds(X, names)
@@ -55,9 +65,10 @@ def layout_for(first_step: Any, X: Any) -> Layout:
     reads_by_name = names and (learned is not None or isinstance(first_step, ColumnTransformer))
     if not reads_by_name and set(kinds) <= {"number", "float32"}:
         kind = "number" if "number" in kinds else "float32"
-        return Layout([Input("X", kind, None)], len(kinds), keys)
+        return Layout([Input("X", kind, None)], len(kinds), keys, formats)
     input_names = _input_names(names or [f"x{position}" for position in range(len(kinds))])
-    return Layout(list(map(Input, input_names, kinds, range(len(kinds)))), len(kinds), keys)
+    inputs = list(map(Input, input_names, kinds, range(len(kinds))))
+    return Layout(inputs, len(kinds), keys, formats)
 
 
 def onnx_inputs(exported: ModelProto, X: Any) -> dict[str, np.ndarray]:
@@ -73,45 +84,66 @@ def onnx_inputs(exported: ModelProto, X: Any) -> dict[str, np.ndarray]:
     metadata = {entry.key: entry.value for entry in exported.metadata_props}
     if METADATA_KEY not in metadata:
         raise ValueError("This ONNX model was not made by svmlib.export.to_onnx.")
-    entries, n_columns, names = json.loads(metadata[METADATA_KEY])
+    entries, n_columns, keys, formats = Layout(*json.loads(metadata[METADATA_KEY]))
     inputs = [Input(*entry) for entry in entries]
-    whole = inputs[0].position is None
-    if whole and not has_names(X):
-        array = check_array(X, accept_sparse=True, dtype=inputs[0].dtype, ensure_all_finite=False)
-        _check_width(array.shape[1], n_columns)
-        return {inputs[0].name: tables.dense(array)}
-    positions = range(n_columns) if whole else [each.position for each in inputs]
-    columns = _matched(X, names, n_columns, positions)
-    if whole:
-        return {inputs[0].name: np.hstack([_cells(column, inputs[0]) for column in columns])}
-    return {each.name: _cells(column, each) for each, column in zip(inputs, columns)}
-
-
-def _matched(X: Any, keys: list[str] | None, n_columns: int, positions: Any) -> list[Column]:
-    """By name if both tables have names, and otherwise by position."""
+    first = inputs[0]
+    if first.position is None and not has_names(X) and formats is None:
+        array = check_array(X, accept_sparse=True, dtype=first.dtype, ensure_all_finite=False)
+        if array.shape[1] != n_columns:
+            raise ValueError(f"X has {array.shape[1]} columns, but the model has {n_columns}.")
+        return {first.name: tables.dense(array)}
     table = columns_of(X)
-    if keys is None or not has_names(X):
-        _check_width(len(table), n_columns)
-        return [table[position] for position in positions]
-    by_key = {_key(column.name): column for column in table}
-    if absent := [keys[position] for position in positions if keys[position] not in by_key]:
-        raise ValueError(f"X lacks columns that the model was fitted on: {', '.join(absent)}.")
-    return [by_key[keys[position]] for position in positions]
+    names = _names(keys, table) if keys and has_names(X) else None
+    targets = {each.position: each for each in inputs if each.position is not None}
+    targets = targets or dict.fromkeys(range(n_columns), first)
+    cells = [
+        _cells(column, target, formats[position] if formats else {})
+        for column, (position, target) in zip(
+            matched(table, names, n_columns, targets), targets.items()
+        )
+    ]
+    if first.position is None:
+        return {first.name: np.hstack(cells)}
+    return {each.name: own for each, own in zip(inputs, cells)}
 
 
-def _check_width(found: int, expected: int) -> None:
-    if found != expected:
-        raise ValueError(f"X has {found} columns, but the model was fitted on {expected}.")
+def _formats(encoder: Encoder) -> list[Format]:
+    formats = list(encoder.formats)
+    for variable in encoder.variables:
+        if isinstance(variable, Category):
+            levels = {"levels": variable.levels, "exact": variable.exact}
+            formats[variable.column] = formats[variable.column] | levels
+    return formats
 
 
-def _cells(column: Column, target: Input) -> np.ndarray:
-    if target.kind == "category":
-        cells = ["<NA>" if level is None else level for level in column.each(as_level)]
+def _names(keys: list[str], table: list[Column]) -> list[Any]:
+    own = {_key(column.name): column.name for column in table}
+    return [own.get(key, literal_eval(key) if key[0] in "'\"" else key) for key in keys]
+
+
+def _cells(column: Column, target: Input, form: Format) -> np.ndarray:
+    cells: Any
+    if form.get("read_as") == "ignored":
+        cells = np.zeros(len(column.cells)).astype(str if target.dtype is object else float)
+    elif target.kind == "category":
+        cells = _levels(column.without(form.get("na_values", ())), form)
     elif target.kind == "text":
-        cells = column.each(str)
+        cells = list(map(str, column.cells))
+    elif form:
+        cells = read_values(column, form)
     else:
-        cells = column.numbers(dates=target.kind == "date")  # type: ignore[assignment]
+        cells = (read_dates if target.kind == "date" else read_numbers)(column, form)
     return np.array(cells, dtype=target.dtype)[:, None]
+
+
+def _levels(column: Column, form: Format) -> list[str]:
+    """In the spelling of training, if training had the level."""
+    variable = Category(0, form.get("levels", []), form.get("exact", True))
+    names = [
+        as_level(cell) if index < 0 else variable.levels[index]
+        for cell, index in zip(column.cells, variable.positions(column)[0].astype(int))
+    ]
+    return ["<NA>" if name is None else name for name in names]
 
 
 def _learned_kinds(encoder: Encoder, X: Any) -> list[str]:

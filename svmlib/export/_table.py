@@ -1,15 +1,17 @@
 """From raw columns to the features of a learned kernel, as in ``_model/table_kernel.py``."""
 
-from contextlib import suppress
-
 import numpy as np
 
-from .._data.cells import Column, as_level, as_number
 from .._data.variables import CYCLE_START, CYCLES, Category, Number
 from .._model.table_kernel import TableKernel
+from .._tables.cells import MISSING, Column, key
+from .._tables.levels import as_level
+from .._tables.numbers import reading
 from ..kernels import Kernel, Scaled
 from ._columns import MISSING_TEXT, Part, as_matrix, each_column, look_up
 from ._graph import Graph, Tensor
+
+_WIDEST_CODE = 6  # digits, to which a code may be padded with zeros
 
 
 def table_kernel_in(kernel: Kernel | None) -> TableKernel | None:
@@ -23,10 +25,14 @@ def variables(graph: Graph, kernel: TableKernel, table: list[Part]) -> Part:
     columns, parts = each_column(graph, table), []
     for variable in kernel.encoder.variables:
         column = columns[variable.column]
+        marks = kernel.encoder.formats[variable.column].get("na_values", [])
         if isinstance(variable, Category):
-            parts.append(graph.cast(look_up(graph, column, _indices(variable, column), -1)))
+            indices = _indices(variable, column, marks)
+            parts.append(graph.cast(look_up(graph, column, indices, -1)))
         else:
             x = as_matrix(graph, [column], kernel, np.float64).tensor
+            for mark in _codes(marks):
+                x = graph.op("Where", graph.op("Equal", x, mark), np.nan, x)
             parts.append(_part_of(graph, x, variable.part))
     if not parts:  # a constant model reads a column only to count the rows
         shape = graph.op("Shape", columns[0].tensor)
@@ -80,20 +86,26 @@ def _part_of(graph: Graph, x: Tensor, part: str) -> Tensor:
     return graph.op("Sub", since, graph.op("Mul", n_cycles, CYCLES[part]))
 
 
-def _indices(variable: Category, column: Part) -> dict[str | float, int]:
-    """Each way in which a level may arrive, with the index that the variable gives it."""
+def _indices(variable: Category, column: Part, marks: list[str]) -> dict[str | float, int]:
+    """The usual ways in which a level may arrive, with the index that the model gives each."""
     known = [level for level in variable.levels if level is not None]
-    codes = []
-    for level in known:
-        with suppress(ValueError):
-            codes.append(as_number(level))
-    codes = [code for code in np.unique(codes).tolist() if np.isfinite(code)]
+    codes = _codes([*known, *marks])
     cells: dict[str | float, str | float | None]
     if column.is_text:
-        spellings = [*known, *map(repr, codes), *filter(None, map(as_level, codes))]
-        cells = dict.fromkeys([*MISSING_TEXT, "None", "NaT"])
-        cells |= {text: text for text in [*spellings, "True", "False", "true", "false"]}
+        whole = [str(as_level(code)) for code in codes]
+        padded = [text.zfill(width + 1) for text in whole for width in range(_WIDEST_CODE)]
+        words = [*known, *whole, *marks, *sorted(MISSING), "true", "false"]
+        cases = [own for text in words for own in (text, key(text), text.upper(), text.title())]
+        spaced = [own for text in cases for own in (text, f"{text} ", f" {text}")]
+        cells = {text: text for text in [*spaced, *padded, *map(repr, codes)]}
+        cells |= {text: None for text in [*MISSING_TEXT, "None", "NaT"] if text not in known}
     else:
         cells = {code: code for code in [*codes, np.nan]}
-    indices, _ = variable.positions(Column("", np.array(list(cells.values()), dtype=object)))
-    return dict(zip(cells, indices.astype(int).tolist()))
+    arrivals = Column("", np.array(list(cells.values()), dtype=object)).without(marks)
+    return dict(zip(cells, variable.positions(arrivals)[0].astype(int).tolist()))
+
+
+def _codes(texts: list[str]) -> list[float]:
+    """The numbers among them."""
+    codes = np.unique([own.point for own in map(reading, texts) if not own.unit])
+    return codes[np.isfinite(codes)].tolist()

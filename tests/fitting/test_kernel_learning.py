@@ -6,11 +6,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from svmlib import KernelLogisticRegression, kernels
-from svmlib._data.cells import columns_of
 from svmlib._data.encoder import fitted_encoder
 from svmlib._fitting.learning.sample import Sample
 from svmlib._fitting.learning.terms import Rough, Smooth
 from svmlib._model.table_kernel import TableKernel
+from svmlib._tables.cells import columns_of
 from svmlib.solvers.klr.evidence import evidence
 from svmlib.solvers.klr.held_out_fit import held_out_fit
 
@@ -66,7 +66,7 @@ def test_leave_one_out_leaves_out_one_unit_of_weight():
 def test_a_term_matches_its_kernel_object_and_has_its_gradient(kind):
     frame = pd.DataFrame(POINTS).mask(POINTS > 1.8).assign(text=list("abc") * 20)
     frame["shop"] = [f"shop {n // 2}" for n in range(N)]
-    encoder = fitted_encoder(columns_of(frame), True, np.arange(N), LABELS, np.ones(N))
+    encoder = fitted_encoder(columns_of(frame), True, LABELS, np.ones(N))
     rows = sample_of(encoder.positions(frame))
     term = kind(encoder.variables, rows, warp_sd=1.0)
     for value in term.parameters.values():
@@ -94,7 +94,7 @@ def test_a_term_matches_its_kernel_object_and_has_its_gradient(kind):
 )
 def test_a_term_on_categories_equals_its_kernel_on_indicators(kind, plain, height):
     frame = pd.DataFrame({count: [f"level {n % count}" for n in range(N)] for count in range(2, 8)})
-    encoder = fitted_encoder(columns_of(frame), True, np.arange(N), LABELS, np.ones(N))
+    encoder = fitted_encoder(columns_of(frame), True, LABELS, np.ones(N))
     rows = sample_of(encoder.positions(frame))
     term, widths = kind(encoder.variables, rows, warp_sd=1.0), np.linspace(0.5, 2, 6)
     term.parameters["widths"] += np.log(widths)

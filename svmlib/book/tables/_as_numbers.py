@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
@@ -35,3 +36,9 @@ class AsNumbers(TransformerMixin, BaseEstimator):
             for variable, own in zip(self.encoder_.variables, values.T)
         ]
         return np.column_stack(parts).astype(float)
+
+
+def plain_text(columns: pd.DataFrame) -> pd.DataFrame:
+    """Text in lower case with single spaces. Pipelines saved by release 0.1.0 call it."""
+    cells = columns.astype(object).where(columns.notna(), "")
+    return cells.map(lambda cell: " ".join(str(cell).split()).casefold()).astype(object)

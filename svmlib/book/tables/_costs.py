@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._messages import stop
+from ._settings import stop
 from ._table import Table
 
 

@@ -1,15 +1,37 @@
 """Columns that can give the label away in a test, and predict nothing afterwards."""
 
 import re
+from typing import Any
 
 import pandas as pd
 
+from ..._tables.cells import some
 from ._labels import FEWEST_ROWS
+from ._settings import stop
 
 _IDENTIFIER = r"(?i:(?:^|[\W_])id$|^index$|^Unnamed: 0$)|[a-z](?:Id|ID)$"
 
 
-def is_identifier(column: pd.Series) -> bool:
+def informative(
+    X: pd.DataFrame, y: pd.Series, kept: list[Any], notes: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The inputs that are kept, and the identifiers."""
+    if idle := [name for name in X if X[name].nunique(dropna=False) < 2]:
+        notes.append(f"Columns left out as empty or constant: {some(idle)}.")
+    unsure = [name for name in X if name not in idle + kept]
+    if identifiers := [name for name in unsure if _is_identifier(X[name])]:
+        notes.append(
+            f"Columns left out as identifiers: {some(identifiers)}. TEXT or NUMBERS keeps one."
+        )
+    X, left_out = X.drop(columns=idle + identifiers), X[identifiers]
+    if copies := [name for name in X if name in unsure and _restates(X[name], y)]:
+        stop(f"{some(copies)} restates the label. Add it to DROP, or to TEXT to use it.")
+    if X.columns.empty:
+        stop("No column is left to predict from. Check DROP.", *notes)
+    return X, left_out
+
+
+def _is_identifier(column: pd.Series) -> bool:
     values = column.dropna()
     if re.search(_IDENTIFIER, str(column.name).strip()):
         return True
@@ -22,7 +44,7 @@ def is_identifier(column: pd.Series) -> bool:
     return values.is_unique and (values % 1 == 0).all() and counts_rows
 
 
-def restates(column: pd.Series, y: pd.Series) -> bool:
+def _restates(column: pd.Series, y: pd.Series) -> bool:
     """Whether the column has one value for each class."""
     if column.isna().any() or column.nunique() != y.nunique():
         return False

@@ -7,7 +7,8 @@ import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, TimeSeriesSplit
 
 from ..._data.dependence import Dependence
-from ._messages import some, stop
+from ..._tables.cells import some
+from ._settings import stop
 from ._table import Table
 
 _TEST_PARTS, _FOLDS = 4, 3

@@ -9,16 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ..._data.dependence import Dependence
-from . import _values as values
+from ..._tables.cells import Format, some
+from ..._tables.labels import rows
+from ..._tables.reading import column_named, found_in, is_typed, read_table
 from ._dependence import dependence_in_frame
-from ._file import cells_of, require
-from ._labels import about_rare_classes, labels_of
-from ._leaks import is_identifier, restates
-from ._messages import Undecided, rows, some, stop, wrapped
-from ._spelling import matches, named
-
-# These options of pandas.read_csv act on values, which are read here from pandas' text.
-_ABOUT_VALUES = ("na_values", "decimal", "thousands", "dayfirst")
+from ._labels import about_rare_classes, check_classes, relabelled, with_positive
+from ._leaks import informative
+from ._settings import asking_for_settings, named, stop, wrapped
+from ._typed import formats_of, typed
 
 
 @dataclass
@@ -28,15 +26,17 @@ class Table:
     X: pd.DataFrame
     """The inputs, as floats, dates and categories, with missing values."""
     y: np.ndarray
-    """The labels, as text."""
-    positive: str | None
+    """The labels: text, whole numbers or booleans."""
+    positive: Any
     """The positive class, or None if there are more than two classes."""
     groups: np.ndarray | None
     times: np.ndarray | None
     notes: list[str]
-    _readers: dict[str, values.Reader]
+    cells: pd.DataFrame
+    """The same rows as they were written, with all their columns."""
+    _formats: dict[Any, Format]
     _options: Mapping[str, Any]
-    _identifiers: pd.DataFrame | None = None
+    _identifiers: pd.DataFrame
 
     @property
     def held_out_by(self) -> str:
@@ -58,14 +58,9 @@ class Table:
         return dependence_in_frame(pd.concat([self.X, self._identifiers], axis=1), self.y)
 
     def read_new(self, source: Any) -> pd.DataFrame:
-        """Read new rows. They need no label, and text among their numbers is an error."""
-        cells = _cells(source, list(self.X), self._options)
-        if absent := [name for name in self.X if len(matches(name, cells)) != 1]:
-            stop(f"NEW_TABLE lacks {some(absent)}. Its columns are {some(cells.columns, 12)}.")
-        if cells.empty:
-            stop("NEW_TABLE has no rows.")
-        own = {name: cells[matches(name, cells)[0]] for name in self.X}
-        return pd.DataFrame({name: self._readers[name](column) for name, column in own.items()})
+        """New rows in the form of ``X``. They need no label."""
+        with asking_for_settings():
+            return typed(read_table(source, **self._options), self._formats)
 
     def __str__(self) -> str:
         counts = ", ".join(f"{n} {name}" for name, n in pd.Series(self.y).value_counts().items())
@@ -78,7 +73,7 @@ class Table:
             else:
                 holds = f"numbers from {column.min():g} to {column.max():g}"
             missing = column.isna().sum()
-            lines.append(f"{name:>8}: {holds}" + (f"; {missing} missing" if missing else ""))
+            lines.append(f"{name!s:>8}: {holds}" + (f"; {missing} missing" if missing else ""))
         return "\n".join(lines)
 
 
@@ -100,7 +95,7 @@ def read(
     Parameters
     ----------
     source, label
-        A CSV file or a pandas frame, and its label column. Names may differ in case and spaces.
+        A file or a pandas frame, and its label column. Names may differ in case and spaces.
     positive
         The class to detect; any others become one class. None takes the rarer of two classes.
     group, time
@@ -112,120 +107,40 @@ def read(
     relabel
         New names for labels. None leaves out the label's rows.
     options
-        Arguments of ``pandas.read_csv``.
+        Arguments of ``svmlib.read_table``.
     """
     if group is not None and time is not None:
         stop("Set GROUP or TIME, but not both.")
     options = dict(options or {})
-    cells = _cells(source, [label], options)
-    label = require(label, cells.columns)
+    with asking_for_settings():
+        cells, row_names, notes = found_in(source, label, options)
+        label = column_named(label, cells)
     settings = {"DROP": drop, "TEXT": text, "NUMBERS": numbers, "GROUP": group, "TIME": time}
     drop, text, numbers, group, time = (named(*pair, cells.columns) for pair in settings.items())
     if len(group + time) > 1:
         stop("GROUP or TIME must name one column.")
 
-    notes: list[str] = []
-    if len(cells) and _is_total(cells):
-        cells = cells.iloc[:-1]
-        notes.append("The last row is left out as a total.")
-    y = labels_of(cells[label], relabel, label in text, notes)
-    y, positive = _with_positive(y, positive)
-    inputs = [name for name in cells if name not in [label, *drop, *group, *time]]
-    kinds = dict.fromkeys(numbers, "number") | dict.fromkeys([*text, *group], "text")
-    X, readers = _typed(cells.loc[y.index, inputs + group + time], kinds, options, notes)
+    y = relabelled(cells[label], relabel or {}, is_typed(source) or label in text, notes)
+    check_classes(y, label in text)
+    y, positive = with_positive(y, positive)
+    cells = cells.loc[y.index]
+    if not (inputs := [name for name in cells if name not in [label, *drop, *group, *time]]):
+        stop("No column is left to predict from. Check DROP.")
+    kinds = dict.fromkeys(numbers, "number") | dict.fromkeys([*text, *group], "category")
+    with asking_for_settings():
+        formats = formats_of(cells[inputs + group + time], y, kinds, notes)
+        X = typed(cells, formats)
     for name in group + time:
-        if X[name].isna().any():
-            stop(
-                f"{name!r} is needed for the split, but is missing (rows: {rows(X[name].isna())})."
-            )
+        if (absent := X[name].isna()).any():
+            stop(f"{name!r} is needed for the split, but is missing (rows: {rows(absent)}).")
     if time and X[time[0]].dtype == "category":
         stop(f"TIME needs dates or numbers, but {time[0]!r} holds {some(X[time[0]].unique())}.")
 
     groups, times = (X[name[0]].to_numpy() if name else None for name in (group, time))
-    X, identifiers = _informative(X[inputs], y, [*text, *numbers], notes)
+    X, identifiers = informative(X[inputs], y, [*text, *numbers], notes)
     if (repeated := pd.concat([X, y], axis=1).duplicated()).any():
         notes.append(f"Rows that repeat an earlier row, and are kept: {rows(repeated)}.")
     notes = [wrapped(note) for note in [*notes, about_rare_classes(y)] if note]
-    return Table(
-        X, y.to_numpy(dtype=str), positive, groups, times, notes, readers, options, identifiers
-    )
-
-
-def _cells(source: Any, known: list[Any], options: Mapping[str, Any]) -> pd.DataFrame:
-    layout = {name: value for name, value in options.items() if name not in _ABOUT_VALUES}
-    cells, marks = cells_of(source, known, layout), options.get("na_values", [])
-    for name in cells:
-        own = marks.get(name, []) if isinstance(marks, Mapping) else marks
-        cells[name] = cells[name].mask(cells[name].isin(np.ravel(own).astype(str)), "")
-    return cells
-
-
-def _is_total(cells: pd.DataFrame) -> bool:
-    says_total = cells.iloc[-1].str.fullmatch(r"(?i)(grand )?(totals?|sum):?")
-    return any(
-        (cells[name] == cells[name].iloc[-1]).sum() == 1 for name in cells.loc[:, says_total]
-    )
-
-
-def _with_positive(y: pd.Series, positive: Any) -> tuple[pd.Series, str | None]:
-    counts = y.value_counts().sort_index()
-    if positive is None:
-        return y, counts[::-1].idxmin() if len(counts) == 2 else None
-    name, *others = named("POSITIVE", positive, counts.index)
-    if others:
-        stop("POSITIVE must name one class. RELABEL can merge classes.")
-    return (y if len(counts) == 2 else y.where(y == name, f"not {name}")), name
-
-
-def _typed(
-    cells: pd.DataFrame, given: Mapping[str, str], options: Mapping[str, Any], notes: list[str]
-) -> tuple[pd.DataFrame, dict[str, values.Reader]]:
-    kinds = {name: given.get(name) or values.kind_of(cells[name]) for name in cells}
-    decimal = options.get("decimal") or {",": ".", ".": ","}.get(options.get("thousands", ""))
-    if decimal not in (None, ".", ","):
-        stop(f'decimal in READ must be "." or ",", not {decimal!r}.')
-    if decimal is None:  # one column with 2,5 settles 1,234 in all of them
-        found = [values.decimal_marks(cells[name]) for name in cells if kinds[name] == "number"]
-        sure = {marks[0] for marks in found if len(marks) == 1}
-        decimal = sure.pop() if len(sure) == 1 else None
-
-    X, readers = {}, {}
-    faults: list[str] = []
-    for name, column in cells.items():
-        if kinds[name] != "text":
-            marked = column.str.casefold().isin(values.MAYBE_MISSING)
-            if marked.any():
-                notes.append(f"Read as missing in {name!r}: {some(column[marked].unique())}.")
-                column = column.mask(marked, "")
-        try:
-            if kinds[name] == "number":
-                readers[name] = values.number_reader(column, decimal)
-            elif kinds[name] == "date":
-                readers[name] = values.date_reader(column, options.get("dayfirst"))
-            else:
-                readers[name] = values.text_reader(column)
-            X[name] = readers[name](column)
-        except Undecided as error:
-            faults += error.args
-    if faults:
-        stop(*faults)
-    return pd.DataFrame(X, index=cells.index), readers
-
-
-def _informative(
-    X: pd.DataFrame, y: pd.Series, kept: list[str], notes: list[str]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The inputs that are kept, and the identifiers."""
-    if idle := [name for name in X if X[name].nunique(dropna=False) < 2]:
-        notes.append(f"Columns left out as empty or constant: {some(idle)}.")
-    unsure = [name for name in X if name not in idle + kept]
-    if identifiers := [name for name in unsure if is_identifier(X[name])]:
-        notes.append(
-            f"Columns left out as identifiers: {some(identifiers)}. TEXT or NUMBERS keeps one."
-        )
-    X, left_out = X.drop(columns=idle + identifiers), X[identifiers]
-    if copies := [name for name in X if name in unsure and restates(X[name], y)]:
-        stop(f"{some(copies)} restates the label. Add it to DROP, or to TEXT to use it.")
-    if X.columns.empty:
-        stop("No column is left to predict from. Check DROP.", *notes)
-    return X, left_out
+    cells = cells if row_names is None else cells.set_axis(row_names[cells.index])
+    formats, labels = {name: formats[name] for name in X}, np.array(y.tolist())
+    return Table(X, labels, positive, groups, times, notes, cells, formats, options, identifiers)
