@@ -40,6 +40,12 @@ class Encoder:
     def is_category(self) -> np.ndarray:
         return np.array([isinstance(variable, Category) for variable in self.variables], bool)
 
+    @property
+    def has_unit(self) -> np.ndarray:
+        """Whether each variable comes from dates, or from numbers such as $5 or 5%."""
+        formats = [self.formats[variable.column] for variable in self.variables]
+        return np.array([form["read_as"] == "date" or form.get("unit") for form in formats], bool)
+
     def positions(self, X: Any) -> np.ndarray:
         """Shape (n_rows, n_variables). One warning names all columns with unfamiliar values."""
         result, notes = self.read(columns_of(X), has_names(X))
@@ -121,14 +127,14 @@ def fitted_encoder(
                 reason = "has a different text in nearly every row"
                 warn(f"Column {column.name!r} is dropped: it {reason}.")
             else:
-                found = _category(index, key(column.name), names, labels, weight)
+                found = _category(index, names, labels, weight)
         else:
             values = read_values(column, form)
             form["missing"] = int(np.isnan(values).sum())
             for part in ("value", "missing", *(CYCLES if form["read_as"] == "date" else ())):
                 found += _number(index, part, values, labels, weight)
         formats.append(form if found else _ignored(form, reason))
-        keyed += found
+        keyed += [((*order, key(column.name)), variable) for order, variable in found]
     # Sums in single precision depend on their order, and learning would amplify the difference.
     keyed.sort(key=lambda pair: pair[0])
     names = [_plain(column.name) for column in table] if named else None
@@ -169,9 +175,7 @@ def _number(
     return [((0, *np.concatenate(moments).astype(np.float32).tolist()), variable)]
 
 
-def _category(
-    index: int, title: str, names: list[str | None], labels: np.ndarray, weight: np.ndarray
-) -> Keyed:
+def _category(index: int, names: list[str | None], labels: np.ndarray, weight: np.ndarray) -> Keyed:
     levels = sorted(set(names), key=lambda level: (level is None, key(level), level))
     if len(levels) < 2:
         return []
@@ -183,4 +187,4 @@ def _category(
     n_classes = labels.max() + 1
     by_class = np.bincount(codes * n_classes + labels, share, len(levels) * n_classes)
     keys = np.column_stack([shares, by_class.reshape(-1, n_classes)]).astype(np.float32).tolist()
-    return [((1, sorted(keys), title), variable)]
+    return [((1, sorted(keys)), variable)]

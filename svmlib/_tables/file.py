@@ -59,7 +59,7 @@ def _sheet(path: Path, label: Any, options: Mapping[str, Any]) -> tuple[pd.DataF
             for cell in (cell for row in page.iter_rows() for cell in row if cell.value):
                 if cell.data_type == "n" and re.search(r"[0#?] ?%", cell.number_format):
                     cell.value = f"{100 * cell.value:.15g}%"
-        top = file.parse(sheet, header=None, nrows=_TOP, **_AS_WRITTEN).to_numpy().tolist()
+        top = pd.read_excel(file, sheet, header=None, nrows=_TOP, **_AS_WRITTEN).to_numpy().tolist()
         layout = _skipped(top, label, options)
         return pd.read_excel(file, **layout | _AS_WRITTEN | dict(options)), top
 
@@ -70,7 +70,11 @@ def _text(path: Path, label: Any, options: Mapping[str, Any]) -> tuple[pd.DataFr
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
             sep, top = _top(path, options)
-            layout = {"engine": "python", "index_col": False, "skipinitialspace": True}
+            layout: dict[str, Any] = {
+                "engine": "python",
+                "index_col": False,
+                "skipinitialspace": True,
+            }
             layout |= _skipped(top, label, options)
             if "delimiter" not in options:  # with one name, a comma is part of a cell
                 is_single = "skiprows" in layout and len(top[layout["skiprows"]]) == 1

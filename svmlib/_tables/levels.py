@@ -38,7 +38,7 @@ def training_levels(column: Column, labels: np.ndarray) -> np.ndarray:
     """The level of each row, in its commonest spelling.
 
     ``No`` and ``NO`` are one level, and so are ``NA`` and an empty cell. They stay apart if the
-    frame declares its categories, or if their labels clearly differ, as for genes ``Aa`` and ``AA``.
+    frame declares its categories, or if their labels clearly differ, like genes ``Aa`` and ``AA``.
     """
     cells, inverse = column.distinct()
     names = np.array([tidy(as_level(cell)) for cell in cells], dtype=object)[inverse]
@@ -48,7 +48,7 @@ def training_levels(column: Column, labels: np.ndarray) -> np.ndarray:
     counts, spellings = Counter(zip(names, labels.tolist())), defaultdict(list)
     for name, _ in sorted(Counter(names).items(), key=lambda pair: (-pair[1], pair[0] or "")):
         spellings["" if key(name) in missing else key(name)].append(name)
-    usual = {}
+    usual: dict[Level, Level] = {}
     for shared, alike in spellings.items():
         are_apart = len(alike) > 1 and _differ(
             np.array([[counts[name, label] for label in range(labels.max() + 1)] for name in alike])
@@ -74,6 +74,7 @@ def find_levels(names: Iterable[Level], levels: list[Level], exact: bool) -> dic
     if not (new := set(names) - set(known)):
         return known
     if exact:
+        by_code: dict[Level, int]
         by_code = {_as_code(level): index for level, index in known.items() if level}
         return known | {name: by_code.get(name and _as_code(name), -1) for name in new}
     by_key = {key(level): index for level, index in reversed(known.items())}

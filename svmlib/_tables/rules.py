@@ -40,9 +40,7 @@ def decide(table: list[Column]) -> list[Format]:
 
     formats = []
     for column, kind in zip(table, kinds):
-        na_values = set(column.stated.get("na_values", ())) | (
-            set() if kind == "category" else gaps
-        )
+        na_values = {*column.stated.get("na_values", ()), *(() if kind == "category" else gaps)}
         form: Format = {"read_as": kind, "na_values": sorted(na_values)}
         column = column.without(na_values)
         if kind == "number":
@@ -93,10 +91,8 @@ def _kind(column: Column, cells: list[Any], readings: list[Reading]) -> str:
     if not cells or (len(cells) == 1 and len(column.distinct()[0]) == 1):
         return "category"  # a constant, whose format does not matter
     # Mixed units are a fault in measurements, which seldom repeat. Otherwise they make levels.
-    units = (
-        {each.unit for each in readings} if 2 * len(cells) > len(column.cells) > 2 * _FEW else ()
-    )
-    units = {"", usual_unit(readings), *units}
+    is_measured = 2 * len(cells) > len(column.cells) > 2 * _FEW
+    units = {each.unit for each in readings} if is_measured else {"", usual_unit(readings)}
     if _nearly_all(sum(each.is_number and each.unit in units for each in readings), len(cells)):
         return "number"
     return "date" if _nearly_all(sum(map(is_date, cells)), len(cells)) else "category"

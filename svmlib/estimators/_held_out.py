@@ -10,6 +10,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from .._checks import warn
 from .._data.dependence import Dependence
 from .._data.dependence.table import dependence_in
+from .._data.encoder import Encoder
 from .._data.folds import group_codes, is_splitter
 from .._data.gamma import gamma_by_scale
 from .._data.training_set import TrainingSet
@@ -33,10 +34,12 @@ class HoldsRowsOut(KernelClassifier):
         return routing
 
     def _dependence(
-        self, data: TrainingSet, groups: Any, is_category: np.ndarray | None = None
+        self, data: TrainingSet, groups: Any, encoder: Encoder | None = None
     ) -> Dependence:
         """Also sets ``held_out_by_``. The user's groups or splitter come before what is found."""
-        dependence = dependence_in(data, is_category)
+        dependence = dependence_in(data, encoder and encoder.is_category)
+        if encoder is not None:
+            dependence = dependence.with_real_inputs(encoder.has_unit)
         if groups is not None:
             dependence = dependence.grouped("groups", group_codes(groups, data))
         self.held_out_by_ = "cv" if is_splitter(self.cv) else dependence.found

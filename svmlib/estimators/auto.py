@@ -110,7 +110,7 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
             options = self._options()
             data, encoder = self._read(X, y, sample_weight)
             in_own_units = replace(data, X=encoder.values(data.X))
-            dependence = self._dependence(in_own_units, groups, encoder.is_category)
+            dependence = self._dependence(in_own_units, groups, encoder)
             data, encoder = self._without_variables(data, encoder, dependence.row_numbers)
             self.n_landmarks_ = affordable_landmarks(data, options.memory)
             options = options._replace(n_landmarks=self.n_landmarks_)

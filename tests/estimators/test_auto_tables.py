@@ -126,9 +126,9 @@ def test_an_identifier_is_dropped_with_a_warning(model):
     assert_allclose(fitted.predict_proba(X.assign(id="new")), model.predict_proba(X))
 
 
-def test_a_word_among_numbers_is_reported():
-    with pytest.warns(UserWarning, match="'age' is read as text, because it holds '\\?'"):
-        AutoKernelClassifier().fit(pd.DataFrame({"age": ["?", *np.arange(N - 1) % 30]}), y)
+def test_a_question_mark_among_numbers_is_missing():
+    model = AutoKernelClassifier().fit(pd.DataFrame({"age": ["?", *np.arange(N - 1) % 30]}), y)
+    assert model.columns_.loc["age"].tolist() == ["number", "decimal point, missing if ?", 1]
 
 
 def test_a_table_without_information_gives_the_base_rate():

@@ -36,12 +36,16 @@ def european(value):
 
 @pytest.fixture(scope="module")
 def on_days():
-    return said(fitted(DAYS), DAYS)
+    probabilities = said(fitted(DAYS), DAYS)
+    assert np.mean((probabilities > 0.5) == Y) > 0.95  # they are evenly spaced, like row numbers
+    return probabilities
 
 
 @pytest.fixture(scope="module")
 def on_amounts():
-    return said(fitted(AMOUNTS), AMOUNTS)
+    probabilities = said(fitted(AMOUNTS), AMOUNTS)
+    assert np.mean((probabilities > 0.5) == Y) > 0.95
+    return probabilities
 
 
 @pytest.mark.parametrize("form", ["%m/%d/%Y", "%d/%m/%Y", "%d.%m.%y", "%b %d, %Y", "%Y年%m月%d日"])

@@ -61,6 +61,12 @@ class Dependence(NamedTuple):
         counts, sums = (np.bincount(self.observation, each) for each in (self.counts, weight))
         return float(np.median(sums[counts > 0] / counts[counts > 0]))
 
+    def with_real_inputs(self, is_real: np.ndarray) -> "Dependence":
+        """The columns ``is_real`` (d,) are no row numbers, however evenly they are spaced."""
+        numbers = tuple(j for j in self.row_numbers if not is_real[j])
+        found = "rows" if self.found == "numbering" and not numbers else self.found
+        return self._replace(found=found, row_numbers=numbers)
+
     def design_effect(self, labels: np.ndarray) -> float:
         """How many observations of a group say as much about the labels as one independent one."""
         if not self.has_groups:

@@ -15,4 +15,5 @@ def dependence_in_frame(X: pd.DataFrame, y: np.ndarray) -> Dependence:
     with warnings.catch_warnings(action="ignore"):  # the model will say them, about its own inputs
         encoder = fitted_encoder(columns, True, labels, weight)
     values = encoder.values(encoder.read(columns, True)[0])
-    return dependence_of(values, labels, weight, encoder.is_category)
+    found = dependence_of(values, labels, weight, encoder.is_category)
+    return found.with_real_inputs(encoder.has_unit)

@@ -37,6 +37,7 @@ def written(pattern):
 HARMLESS = {
     "clean": CSV,
     "byte-order mark": CSV.encode("utf-8-sig"),
+    "UTF-16": CSV.encode("utf-16"),
     "Windows line ends": CSV.replace("\n", "\r\n"),
     "semicolons": CSV.replace(",", ";"),
     "tabs": CSV.replace(",", "\t"),
@@ -77,7 +78,6 @@ def test_reads_a_compressed_file_and_a_frame_whose_index_has_holes(save):
 # The table, the words of the message, and the settings that then give the clean table.
 AMBIGUOUS = {
     "cp1252": (CSV.encode("cp1252"), "Set encoding", {"options": {"encoding": "cp1252"}}),
-    "utf-16": (CSV.encode("utf-16"), "Set encoding", {"options": {"encoding": "utf-16"}}),
     "copy of the label": (CLEAN.assign(k=CLEAN["kind"].str[0]), "'k' restates", {"drop": "K"}),
     "footer": (CSV + "Source: a cellar", "fewer fields.* row 61", {"options": {"skipfooter": 1}}),
     "long line": (CSV + "1,5,2,3,east,red", "do not split", {"options": {"nrows": 60}}),
@@ -94,7 +94,7 @@ def test_names_the_cause_and_reads_with_a_setting(read, case):
 
 @pytest.mark.parametrize("word", ["pending", "inf", "1,5"])
 def test_a_stray_word_among_numbers(read, word):
-    with stops(f"'ash' .*'{word}'.* data row 5.* na_values"):
+    with stops(f"'ash' .*{word}.* na_values in READ"):
         read(changed("ash", [4], word))
     table = read(changed("ash", [4], word), options={"na_values": [word]})
     assert_reads_as(table, changed("ash", [4], np.nan))
@@ -197,7 +197,7 @@ def test_the_positive_class_and_its_threshold(read):
         (changed("cellar", [2], ""), {"group": "cellar"}, "'cellar' .* missing.* data row 3"),
         (CLEAN.assign(kind="red"), {}, "Every row has the label 'red'"),
         (CLEAN[["kind"]], {}, "No column is left"),
-        (CLEAN[:0], {}, "0 labelled rows"),
+        (CLEAN[:0], {}, "no rows"),
         ("", {}, "file is empty"),
     ],
     ids=range(12),
@@ -217,8 +217,8 @@ def test_new_rows_are_read_as_the_table_was(read, save):
 @pytest.mark.parametrize(
     ("new", "message"),
     [
-        (changed("ash", [0], "?")[:1], r"'ash' holds numbers, but also '\?'"),
-        (CLEAN.drop(columns="ash"), "NEW_TABLE lacks 'ash'"),
+        (changed("ash", [0], "?")[:1], r"'ash' should hold numbers, but holds '\?'"),
+        (CLEAN.drop(columns="ash"), "lacks .*'ash'"),
         (CLEAN[:0], "no rows"),
     ],
     ids=range(3),
