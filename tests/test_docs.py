@@ -26,6 +26,6 @@ def test_the_guide_gives_a_good_model():
 def test_the_readme_gives_a_good_model(monkeypatch):
     monkeypatch.chdir(ROOT)
     names = run_examples("README.md")
-    unseen = pd.read_csv("svmlib/datasets/spambase.csv.gz").drop(index=names["table"].index)
+    unseen = pd.read_csv("svmlib/datasets/spambase.csv.gz").drop(index=names["X"].index[::5])
     with pytest.warns(UserWarning, match="outside the training range"):
         assert names["model"].score(unseen, unseen["type"]) > 0.9

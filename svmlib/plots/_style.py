@@ -8,6 +8,7 @@ from IPython import get_ipython
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ._fonts import fonts_for
 from ._images import display_png
 
 POSITIVE = "#1f72b8"
@@ -101,7 +102,8 @@ def axes_or_new(ax: Axes | None) -> Axes:
 
 def name_rows(ax: Axes, names: Collection[str]) -> None:
     """Label rows 0, 1, … from the top down, for a plot that is read along x."""
-    ax.set_yticks(range(len(names)), [plain(name) for name in names])
+    labels = [plain(name) for name in names]
+    ax.set_yticks(range(len(names)), labels, fontfamily=fonts_for(labels))
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)

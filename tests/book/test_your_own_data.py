@@ -1,11 +1,16 @@
 """Chapter 8's own cells, run as a reader would run them, on small tables."""
 
+import subprocess
+import sys
+
 import joblib
 import matplotlib.pyplot as plt
 import numpy as np
 import onnxruntime
+import openpyxl
 import pandas as pd
 import pytest
+from matplotlib import font_manager
 
 from tests.book.pages import cells, numbered
 from tests.book.tables.wines import CLEAN, stops
@@ -48,6 +53,39 @@ def test_two_runs_keep_two_models_and_print_where(run, tmp_path, capsys):
     printed = capsys.readouterr().out
     for name in ["model.joblib", "model.onnx", "model-2.joblib", "model-2.onnx"]:
         assert (tmp_path / name).exists() and f"saved as {tmp_path / name}" in printed
+
+
+def test_the_saved_model_reads_the_next_file(run, tmp_path):
+    dear = (WINES["proline"] + 700).map("{:,.2f} €".format).str.translate(str.maketrans(".,", ",."))
+    table = WINES.assign(proline=dear, kind=(WINES["kind"] != "red").astype(int))
+    (tmp_path / "new.csv").write_text(
+        "id;Cellar;proline;ash;alcohol\n007;NORTH ;1.100;2;12\n=1+1;east;2.100;2;14\n"
+    )
+    names = run(table, DROP=["visit"], NEW_TABLE="new.csv")
+    assert names["table"].positive == 0 and names["shown"] == 0
+    typed = {"cellar": ["north", "east"], "proline": [1100, 2100], "ash": 2, "alcohol": [12, 14]}
+    for model in names["models"].values():
+        expected = model.predict_proba(pd.DataFrame(typed))
+        np.testing.assert_allclose(model.predict_proba(names["new"]), expected)
+
+    score = "print(joblib.load('model.joblib').predict(svmlib.read_table('new.csv')).tolist())"
+    printed = subprocess.check_output([sys.executable, "-c", f"import joblib, svmlib; {score}"])
+    assert printed.strip() == b"[1, 0]"
+    sheet = openpyxl.load_workbook(tmp_path / "model-answers.xlsx").active
+    assert [cell.value for cell in sheet["A"] if cell.data_type == "s"] == ["id", "007", "=1+1"]
+    assert [cell.value for cell in sheet["F"]] == ["prediction", 1, 0]
+
+    exec(next(source for source in CELLS if "to_onnx" in source), names)  # a second time
+    assert names["same"] and len(list(tmp_path.glob("*.onnx"))) == 2
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_chinese_names_are_drawn(run):
+    if not any("CJK" in path for path in font_manager.findSystemFonts()):
+        pytest.skip("The system has no Noto CJK font.")
+    names = run(WINES.rename(columns={"ash": "灰分"}).replace({"red": "红葡萄酒"}), DROP=["visit"])
+    assert "灰分" in [label.get_text() for label in plt.gca().get_yticklabels()]
+    assert "红葡萄酒" in names["classes"]
 
 
 def test_costs_and_times_reach_the_saved_models(run, tmp_path):

@@ -11,14 +11,17 @@ ROOT = Path(__file__).parents[2]
 FIT_SPAMBASE = """
 import importlib.metadata, importlib.util, pathlib, sys
 import numpy as np
+import pandas
 import svmlib, svmlib.datasets
 
 assert pathlib.Path(svmlib.__file__).resolve().is_relative_to(pathlib.Path(sys.prefix).resolve())
 assert svmlib.__version__ == importlib.metadata.version("svmlib")
-for tool in ["jupyter_book", "IPython", "matplotlib", "pandas"]:
+for tool in ["jupyter_book", "IPython", "matplotlib"]:
     assert importlib.util.find_spec(tool) is None, tool
 X, y = svmlib.datasets.load_spambase()
 X = np.log1p(X)
+pandas.DataFrame(X[::20]).assign(spam=y[::20]).to_excel("mail.xlsx")
+svmlib.AutoKernelClassifier().fit(*svmlib.read_table("mail.xlsx", label="spam"))
 for model in [svmlib.PlattSVM(), svmlib.KernelLogisticRegression()]:
     print(model.fit(X[::2], y[::2]).score(X[1::2], y[1::2]))
 """

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from ...plots._fonts import fonts_for
 from ...plots._style import DASHES, GREY, MARKERS, POSITIVE, TRUTH, axes_or_new, name_rows, plain
 
 _MOST_BARS = 10
@@ -68,10 +69,10 @@ def confusion(matrix: ArrayLike, names: Sequence[str], *, ax: Axes | None = None
             ax.text(column, row, str(count), ha="center", va="center", color=color)
     step = -(-len(names) // _MOST_NAMED_CLASSES)
     ticks, labels = range(0, len(names), step), _short(names[::step])
-    size: dict = {"fontsize": 7} if len(ticks) > 12 else {}
+    font: dict = {"fontfamily": fonts_for(labels)} | ({"fontsize": 7} if len(ticks) > 12 else {})
     upright = sum(map(len, labels)) > 24 and max(map(len, labels)) > 1
-    ax.set_xticks(ticks, labels, rotation=90 * upright, **size)
-    ax.set_yticks(ticks, labels, **size)
+    ax.set_xticks(ticks, labels, rotation=90 * upright, **font)
+    ax.set_yticks(ticks, labels, **font)
     ax.set(xlabel="predicted class", ylabel="true class")
     ax.spines[:].set(visible=True, color=GREY)
     return ax
