@@ -4,15 +4,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._data.encoder import Encoder
+from .._data.variables import Category
 from .._model.expansion import Expansion, expansion_of
 from .._model.links import pair_indices
 from ..estimators.platt import PlattSVM
 from ..estimators.svm import SoftMarginSVM
 from . import _links, _table
-from ._columns import Part, as_matrix
+from ._columns import Part, as_matrix, each_column, refuse_infinity, select, with_levels
 from ._distances import inner_products
 from ._graph import Graph, Tensor
 from ._kernels import kernel_values
+
+_LARGEST = 1e100  # the limit of tables.is_moderate
 
 
 class Output(NamedTuple):
@@ -34,13 +38,15 @@ def classify(graph: Graph, model: Any, table: list[Part], rule: Any = None) -> l
     learned = _table.table_kernel_in(model.kernel_)
     if learned is None:
         rows = as_matrix(graph, table, model, np.float64)
+        is_moderate = graph.op("LessOrEqual", graph.op("Abs", rows.tensor), _LARGEST)
+        graph.refuse(graph.op("Not", is_moderate))
     else:
-        rows = _table.variables(graph, learned, table)
+        rows = _table.variables(graph, learned, _checked(graph, model, learned.encoder, table))
 
     def block(body: Graph, x: Tensor) -> Tensor:
         return _decision(body, model, x if learned is None else _table.features(body, learned, x))
 
-    decision = graph.in_blocks(rows.tensor, rows.width, block)
+    decision = graph.nan_where_refused(graph.in_blocks(rows.tensor, rows.width, block))
     is_svm, is_binary = isinstance(model, SoftMarginSVM), len(model.classes_) == 2
     for_each = _links.for_both_classes(graph, decision) if is_binary else decision
     if is_svm:
@@ -52,6 +58,18 @@ def classify(graph: Graph, model: Any, table: list[Part], rule: Any = None) -> l
     else:
         index = _by_threshold(graph, model, rule, decision, None if is_svm else values)
     return [graph.op("Gather", _labels(model), index), values]
+
+
+def _checked(graph: Graph, model: Any, encoder: Encoder, table: list[Part]) -> list[Part]:
+    """The columns for a learned kernel, which refuses infinity in the numbers that it uses."""
+    numbers = [index for index, kind in enumerate(encoder.kinds) if kind in ("number", "date")]
+    if numbers:
+        refuse_infinity(graph, as_matrix(graph, select(graph, table, numbers), model))
+    columns = each_column(graph, table)
+    for each in encoder.variables:
+        if isinstance(each, Category):
+            columns[each.column] = with_levels(graph, columns[each.column], each.levels)
+    return columns
 
 
 def _by_threshold(
@@ -89,8 +107,7 @@ def _decision(graph: Graph, model: Any, x: Tensor) -> Tensor:
         scores = _links.coupled(graph, scores, n_classes)
     elif n_classes > 2 and isinstance(model, SoftMarginSVM):
         scores = _links.votes(graph, scores, n_classes)
-    # A graph cannot raise. x − x makes the result NaN for a row with NaN or infinity.
-    return graph.op("Add", scores, graph.sum(graph.op("Sub", x, x)))
+    return scores
 
 
 def _scores(graph: Graph, expansion: Expansion, x: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """A table in the graph: matrices of numbers or of text that stand side by side."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -19,6 +19,10 @@ class Part(NamedTuple):
     dtype: Any
     """``np.float64``, ``np.float32``, or ``object`` for text."""
     width: int = 1
+    rounded_by: str = ""
+    """The step after which the last digits may differ from the model's, if there is one."""
+    unfilled: Tensor = ""
+    """For text that an imputer has filled in, the text before that."""
 
     @property
     def is_text(self) -> bool:
@@ -31,18 +35,20 @@ def select(graph: Graph, table: list[Part], positions: Sequence[int]) -> list[Pa
     for part, group in groupby((places[position] for position in positions), lambda pair: pair[0]):
         own = [position for _, position in group]
         whole = own == list(range(part.width))
-        chosen.append(
-            part if whole else Part(graph.columns(part.tensor, own), part.dtype, len(own))
-        )
+        chosen.append(part if whole else _some(graph, part, own))
     return chosen
 
 
 def each_column(graph: Graph, table: list[Part]) -> list[Part]:
     return [
-        part if part.width == 1 else Part(graph.columns(part.tensor, [own]), part.dtype)
+        part if part.width == 1 else _some(graph, part, [own])
         for part in table
         for own in range(part.width)
     ]
+
+
+def _some(graph: Graph, part: Part, positions: list[int]) -> Part:
+    return part._replace(tensor=graph.columns(part.tensor, positions), width=len(positions))
 
 
 def as_matrix(graph: Graph, table: list[Part], reader: Any, dtype: Any = None) -> Part:
@@ -51,7 +57,38 @@ def as_matrix(graph: Graph, table: list[Part], reader: Any, dtype: Any = None) -
         raise ValueError(f"{type(reader).__name__} can be exported only for numbers, not for text.")
     dtype = dtype or np.result_type(*(part.dtype for part in table)).type
     parts = [p.tensor if p.dtype is dtype else graph.cast(p.tensor, dtype) for p in table]
-    return Part(graph.side_by_side(parts), dtype, sum(part.width for part in table))
+    rounded_by = max(part.rounded_by for part in table)
+    return Part(graph.side_by_side(parts), dtype, sum(part.width for part in table), rounded_by)
+
+
+def refuse_nan(graph: Graph, x: Part) -> None:
+    graph.refuse(graph.op("IsNaN", x.tensor))
+
+
+def refuse_infinity(graph: Graph, x: Part) -> None:
+    graph.refuse(graph.op("IsInf", x.tensor))
+
+
+def check_unrounded(x: Part, step: Any) -> None:
+    """For a step whose output jumps at values that the training rows had."""
+    if x.rounded_by:
+        raise ValueError(
+            f"{type(step).__name__} cannot be exported after {x.rounded_by}: a runtime rounds "
+            "that step in its own way, which can move a value into another bin or level."
+        )
+
+
+def with_levels(graph: Graph, column: Part, levels: Any) -> Part:
+    """Undo an imputer where it took one of these levels, such as "nan", for missing text."""
+    mistaken = [level for level in levels if isinstance(level, str) and level in MISSING_TEXT]
+    if not (column.unfilled and mistaken):
+        return column
+    is_level = is_among(graph, Part(column.unfilled, object), mistaken)
+    return column._replace(tensor=graph.op("Where", is_level, column.unfilled, column.tensor))
+
+
+def is_among(graph: Graph, column: Part, keys: Iterable[Any]) -> Tensor:
+    return graph.cast(look_up(graph, column, dict.fromkeys(keys, 1), 0), bool)
 
 
 def look_up(graph: Graph, column: Part, indices: Mapping[Any, int], default: int) -> Tensor:

@@ -1,7 +1,4 @@
-"""scikit-learn's imputer and encoders in the graph.
-
-skl2onnx writes these in single precision, and without missing text.
-"""
+"""scikit-learn's imputer and encoders in the graph."""
 
 import warnings
 from typing import Any
@@ -13,53 +10,66 @@ from sklearn.utils import check_array
 
 from .._data.cells import is_missing
 from .._gram import tables
-from ._columns import MISSING_TEXT, Part, each_column, look_up, one_hot
-from ._graph import Graph, Tensor
+from ._columns import (
+    MISSING_TEXT,
+    Part,
+    check_unrounded,
+    each_column,
+    is_among,
+    look_up,
+    one_hot,
+    refuse_infinity,
+    with_levels,
+)
+from ._graph import Graph
 
 
 def impute(graph: Graph, step: SimpleImputer, table: list[Part]) -> list[Part]:
-    columns = each_column(graph, table)
-    missing = [_is_equal(graph, column, step.missing_values) for column in columns]
-    result = []
+    columns, result = each_column(graph, table), []
+    missing = [is_among(graph, own, _indices(own, [step.missing_values])) for own in columns]
     for column, is_absent, filler in zip(columns, missing, step.statistics_):
-        if not is_missing(filler):  # otherwise the step drops the column, which was empty
-            if isinstance(filler, str) and not column.is_text:
-                raise ValueError(f"SimpleImputer cannot put the text {filler!r} among numbers.")
-            value = np.array(str(filler) if column.is_text else filler, dtype=column.dtype)
-            result.append(
-                column._replace(tensor=graph.op("Where", is_absent, value, column.tensor))
-            )
+        if step.statistics_.dtype != object and not column.is_text:  # objects are not checked
+            refuse_infinity(graph, column)
+        if step.missing_values is None or not is_missing(step.missing_values):
+            nan = {"nan", "<NA>"} - {step.missing_values} if column.is_text else {np.nan}
+            graph.refuse(is_among(graph, column, sorted(nan)))
+        if is_missing(filler) and not step.keep_empty_features:
+            continue  # the step drops the column, which was empty
+        if isinstance(filler, str) and not column.is_text:
+            raise ValueError(f"SimpleImputer cannot put the text {filler!r} among numbers.")
+        value = np.array(str(filler) if column.is_text else filler, dtype=column.dtype)
+        filled = graph.op("Where", is_absent, value, column.tensor)
+        unfilled = column.tensor if column.is_text else ""
+        result.append(column._replace(tensor=filled, unfilled=unfilled))
     flagged = step.indicator_.features_ if step.add_indicator else []
     return result + [Part(graph.cast(missing[index]), np.float64) for index in flagged]
 
 
 def encode(graph: Graph, step: Any, table: list[Part]) -> list[Part]:
-    """Look up what the fitted encoder gives for each level. A refused level gives NaN."""
+    """Look up what the fitted encoder gives for each level."""
     result, start = [], 0
+    refuses_unseen = getattr(step, "handle_unknown", None) == "error"
     for position, column in enumerate(each_column(graph, table)):
+        check_unrounded(column, step)
         levels, width = step.categories_[position], _width(step, position)
+        column = with_levels(graph, column, levels)
         index = look_up(graph, column, _indices(column, levels), len(levels))
-        index = graph.columns(index, 0)
-        refuses = getattr(step, "handle_unknown", None) == "error"
-        encoded = _encoded_levels(step, position, column, not refuses)[:, start : start + width]
-        start += width
+        if refuses_unseen:
+            graph.refuse(graph.op("Equal", index, len(levels)))
+        elif levels.dtype != object and not column.is_text:
+            refuse_infinity(graph, column)
+        encoded = _encoded_levels(step, position, column, not refuses_unseen)
+        encoded, start = encoded[:, start : start + width], start + width
         if width == 0:
             continue
+        index = graph.op("Min", graph.columns(index, 0), encoded.shape[0] - 1)
         if isinstance(step, OneHotEncoder):  # its table would have levels × levels entries
             places = np.asarray(encoded @ np.arange(1, width + 1)).astype(np.int64) - 1
-            places = np.append(places, -1)[:, None]
-            x = one_hot(graph, graph.op("Gather", places, index), width)
-            if refuses:
-                unknown = np.append(np.zeros(len(levels)), np.nan)[:, None]
-                x = graph.op("Add", x, graph.op("Gather", unknown, index))
+            x = one_hot(graph, graph.op("Gather", places[:, None], index), width)
         else:
-            x = graph.op("Gather", np.vstack([tables.dense(encoded), [np.nan] * width]), index)
+            x = graph.op("Gather", tables.dense(encoded), index)
         result.append(Part(x, np.float64, width))
     return result
-
-
-def _is_equal(graph: Graph, column: Part, value: Any) -> Tensor:
-    return graph.cast(look_up(graph, column, dict.fromkeys(_indices(column, [value]), 1), 0), bool)
 
 
 def _indices(column: Part, levels: Any) -> dict[Any, int]:

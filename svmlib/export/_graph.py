@@ -24,6 +24,7 @@ class Graph:
         self.numbers_per_row = 1
         self._names = (f"{prefix}{number}" for number in count())
         self._bytes = 0
+        self._refusals: list[Tensor] = []
 
     def new_name(self) -> Tensor:
         return next(self._names)
@@ -57,6 +58,19 @@ class Graph:
 
     def sum(self, x: Tensor, axis: int = 1, keepdims: bool = True) -> Tensor:
         return self.op("ReduceSum", x, [axis], keepdims=int(keepdims))
+
+    def refuse(self, cells: Tensor) -> None:
+        """Mark the rows in which any of these cells is true: the model raises an error for them.
+
+        The mark travels beside the numbers, where a later step could fill in or drop a NaN.
+        """
+        self._refusals.append(self.sum(self.cast(cells, np.float32)))
+
+    def nan_where_refused(self, x: Tensor) -> Tensor:
+        if not self._refusals:
+            return x
+        is_refused = self.op("Greater", self.op("Sum", *self._refusals), np.float32(0))
+        return self.op("Where", is_refused, np.nan, x)
 
     def needs(self, numbers_per_row: int) -> None:
         """Declare the size of a tensor. The largest sets the number of rows in a block."""

@@ -1,32 +1,28 @@
 """The steps of a scikit-learn pipeline that come before the classifier.
 
-The walk is ours because skl2onnx renames columns, and cannot join text with numbers in double
-precision. It converts every step on numbers that this file does not name.
+A step is exported only if its exact class has a writer here. skl2onnx's converters are not used:
+several agree with their step on ordinary rows, and differ on missing, zero or extreme ones.
 """
 
-from functools import partial, reduce
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import skl2onnx
-from onnx import compose
+from skl2onnx.sklapi import CastTransformer
+from sklearn import cluster, decomposition, feature_selection, preprocessing
 from sklearn.compose import ColumnTransformer
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
+from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.preprocessing import (
-    FunctionTransformer,
-    OneHotEncoder,
-    OrdinalEncoder,
-    PolynomialFeatures,
-    TargetEncoder,
-)
+from sklearn.random_projection import GaussianRandomProjection
 
-from ._columns import Part, as_matrix, select
+from . import _bins, _columnwise, _rowwise
+from ._columns import Part, as_matrix, refuse_infinity, refuse_nan, select
 from ._encoders import encode, impute
-from ._graph import ML, ML_OPSET, OPSET, Graph
-
-_FUNCTIONS = {np.abs: "Abs", np.exp: "Exp", np.log: "Log", np.log1p: "Log", np.sqrt: "Sqrt"}
+from ._graph import Graph, Tensor
+from ._probes import output_of, refuses
 
 
 def steps_of(model: Any) -> list[Any]:
@@ -42,7 +38,16 @@ def steps_of(model: Any) -> list[Any]:
 
 def transform(graph: Graph, steps: list[Any], table: list[Part]) -> list[Part]:
     for step in steps:
-        table = _WRITERS.get(type(step), _by_skl2onnx)(graph, step, table)
+        if type(step) in _ON_TABLES:
+            table = _ON_TABLES[type(step)](graph, step, table)
+        elif type(step) in _ON_NUMBERS:
+            table = _on_numbers(graph, step, table)
+        else:
+            raise ValueError(
+                f"svmlib cannot export the step {type(step).__name__}: it knows no graph that "
+                "agrees with it on every row. Apply that step before the graph, and export the "
+                "steps after it."
+            )
     return table
 
 
@@ -71,65 +76,88 @@ def _feature_union(graph: Graph, step: FeatureUnion, table: list[Part]) -> list[
 
 def _branch(graph: Graph, parent: Any, name: str, inner: Any, table: list[Part]) -> list[Part]:
     result = transform(graph, steps_of(inner), table)
-    if (weight := (parent.transformer_weights or {}).get(name)) is None:
+    if (weight := (parent.transformer_weights or {}).get(name)) is None or not result:
         return result
     x = as_matrix(graph, result, parent)
     return [x._replace(tensor=graph.op("Mul", x.tensor, x.dtype(weight)))]
 
 
-def _function(graph: Graph, step: FunctionTransformer, table: list[Part]) -> list[Part]:
-    if step.func is None:
-        return table
-    if step.func not in _FUNCTIONS:
-        raise ValueError(
-            f"{step!r} cannot be exported: it is Python code, which ONNX cannot run. The functions "
-            f"that can are NumPy's {', '.join(function.__name__ for function in _FUNCTIONS)}."
-        )
+def _function(graph: Graph, step: Any, table: list[Part]) -> list[Part]:
+    return table if step.func is None and not step.validate else _on_numbers(graph, step, table)
+
+
+def _on_numbers(graph: Graph, step: Any, table: list[Part]) -> list[Part]:
+    """The writer gives the formula. The step shows what it refuses, and its output's type."""
     x = as_matrix(graph, table, step)
-    argument = graph.op("Add", x.tensor, x.dtype(1)) if step.func is np.log1p else x.tensor
-    return [x._replace(tensor=graph.op(_FUNCTIONS[step.func], argument))]
+    result = _ON_NUMBERS[type(step)](graph, step, x)
+    if refuses(step, x.width, np.nan):
+        refuse_nan(graph, x)
+    if refuses(step, x.width, np.inf):
+        refuse_infinity(graph, x)
+    example = output_of(step, np.ones((1, x.width), x.dtype))
+    dtype = np.float32 if example.dtype == np.float32 else np.float64
+    part = Part(graph.cast(result, dtype), dtype, example.shape[1], _rounded_by(step, x))
+    return [part] if part.width else []
 
 
-def _polynomial(graph: Graph, step: PolynomialFeatures, table: list[Part]) -> list[Part]:
-    """skl2onnx's converter fails in double precision."""
-    x = as_matrix(graph, table, step)
-    with_one = graph.op("Pad", x.tensor, [0, 0, 0, 1], x.dtype(1))
-    degrees = step.powers_.sum(axis=1)
-    powers = np.column_stack([step.powers_, max(degrees.max(), 1) - degrees])
-    positions = np.array([np.repeat(np.arange(x.width + 1), row) for row in powers])
-    factors = [graph.columns(with_one, own) for own in positions.T]
-    return [Part(reduce(partial(graph.op, "Mul"), factors), x.dtype, len(powers))]
+def _rounded_by(step: Any, x: Part) -> str:
+    writer = _ON_NUMBERS[type(step)]
+    if writer in (_columnwise.binarize, _bins.bins):
+        return ""
+    is_exact = writer in _EXACT or getattr(step, "func", ...) in (None, np.abs, np.sqrt)
+    return x.rounded_by if is_exact else type(step).__name__
 
 
-def _by_skl2onnx(graph: Graph, step: Any, table: list[Part]) -> list[Part]:
-    x = as_matrix(graph, table, step)
-    opsets, inexact = {"": OPSET, ML: ML_OPSET}, {"Scaler", "Normalizer"}
-    convert = partial(skl2onnx.to_onnx, step, target_opset=opsets, black_op=inexact)
-    try:
-        converted = convert(np.zeros((1, x.width), x.dtype))
-    except RuntimeError:  # some converters, such as PowerTransformer's, have only single precision
-        x = as_matrix(graph, table, step, np.float32)
-        try:
-            converted = convert(np.zeros((1, x.width), x.dtype))
-        except (RuntimeError, ValueError) as error:
-            raise ValueError(f"skl2onnx cannot export the step {type(step).__name__}.") from error
-    own = compose.add_prefix_graph(converted.graph, f"{graph.new_name()}_")
-    graph.op("Identity", x.tensor, name=own.input[0].name)
-    graph.nodes += own.node
-    graph.constants += own.initializer
-    result = own.output[-1]
-    width = result.type.tensor_type.shape.dim[-1].dim_value or len(step.get_feature_names_out())
-    dtype = np.result_type(*(part.dtype for part in table)).type
-    return [Part(graph.cast(result.name, dtype), dtype, width)]
-
-
-_WRITERS: dict[type, Any] = {
+_ON_TABLES: dict[type, Callable[[Graph, Any, list[Part]], list[Part]]] = {
     ColumnTransformer: _column_transformer,
     FeatureUnion: _feature_union,
-    FunctionTransformer: _function,
-    PolynomialFeatures: _polynomial,
     SimpleImputer: impute,
-    OneHotEncoder: encode,
-    OrdinalEncoder: encode,
-    TargetEncoder: encode,
+    preprocessing.FunctionTransformer: _function,
+    preprocessing.OneHotEncoder: encode,
+    preprocessing.OrdinalEncoder: encode,
+    preprocessing.TargetEncoder: encode,
 }
+_ON_NUMBERS: dict[type, Callable[[Graph, Any, Part], Tensor]] = {
+    CastTransformer: _columnwise.cast,
+    GaussianRandomProjection: _rowwise.projection,
+    NeighborhoodComponentsAnalysis: _rowwise.projection,
+    TfidfTransformer: _rowwise.tfidf,
+    cluster.KMeans: _rowwise.cluster_distances,
+    cluster.MiniBatchKMeans: _rowwise.cluster_distances,
+    decomposition.IncrementalPCA: _rowwise.pca,
+    decomposition.KernelPCA: _rowwise.kernel_pca,
+    decomposition.PCA: _rowwise.pca,
+    decomposition.TruncatedSVD: _rowwise.projection,
+    feature_selection.GenericUnivariateSelect: _rowwise.selection,
+    feature_selection.RFE: _rowwise.selection,
+    feature_selection.RFECV: _rowwise.selection,
+    feature_selection.SelectFdr: _rowwise.selection,
+    feature_selection.SelectFpr: _rowwise.selection,
+    feature_selection.SelectFromModel: _rowwise.selection,
+    feature_selection.SelectFwe: _rowwise.selection,
+    feature_selection.SelectKBest: _rowwise.selection,
+    feature_selection.SelectPercentile: _rowwise.selection,
+    feature_selection.SequentialFeatureSelector: _rowwise.selection,
+    feature_selection.VarianceThreshold: _rowwise.selection,
+    preprocessing.Binarizer: _columnwise.binarize,
+    preprocessing.FunctionTransformer: _columnwise.function,
+    preprocessing.KBinsDiscretizer: _bins.bins,
+    preprocessing.MaxAbsScaler: _columnwise.max_abs,
+    preprocessing.MinMaxScaler: _columnwise.min_max,
+    preprocessing.Normalizer: _rowwise.normalize,
+    preprocessing.PolynomialFeatures: _rowwise.polynomial,
+    preprocessing.PowerTransformer: _columnwise.power,
+    preprocessing.QuantileTransformer: _bins.quantiles,
+    preprocessing.RobustScaler: _columnwise.robust,
+    preprocessing.StandardScaler: _columnwise.standard,
+}
+_EXACT = {
+    _columnwise.cast,
+    _columnwise.max_abs,
+    _columnwise.min_max,
+    _columnwise.robust,
+    _columnwise.standard,
+    _rowwise.polynomial,
+    _rowwise.selection,
+}
+"""The writers that agree with their step to the last digit."""
