@@ -13,6 +13,7 @@ from ._probes import output_of
 def bins(graph: Graph, step: KBinsDiscretizer, x: Part) -> Tensor:
     check_unrounded(x, step)
     own = graph.cast(graph.cast(x.tensor, step.dtype or x.dtype))
+    graph.refuse(graph.op("IsInf", own))  # too large for the step's dtype
     index = _n_at_most(graph, own, [edges[1:-1] for edges in step.bin_edges_])
     if step.encode == "ordinal":
         return index

@@ -148,6 +148,11 @@ def test_missing_infinite_and_huge_numbers_before_each_kind_of_estimator(step, e
     assert_same(model, np.vstack([NEW, [1, 1, 1e120]]))
 
 
+def test_a_number_too_large_for_the_type_of_the_bins():
+    model = make_pipeline(pre.KBinsDiscretizer(dtype=np.float32), PlattSVM()).fit(X, y)
+    assert_same(model, np.array([X[0], [1, 1, 1e60]]))
+
+
 @pytest.mark.parametrize("output", ["default", "pandas"])
 def test_a_selector_that_gives_frames_accepts_nan_in_a_dropped_column(output):
     model = make_pipeline(selection.SelectKBest(k=1), PlattSVM()).set_output(transform=output)
