@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
+from zipfile import is_zipfile
 
 import numpy as np
 import pandas as pd
@@ -49,9 +50,10 @@ def frame_in(path: Any, label: Any, options: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def _sheet(path: Path, label: Any, options: Mapping[str, Any]) -> tuple[pd.DataFrame, Grid]:
-    sheet = options.get("sheet_name", 0)
-    if not isinstance(sheet, str | int):
-        raise ValueError(f"sheet_name must name one sheet, not {sheet!r}.")
+    if not isinstance(options.get("sheet_name", 0), str | int):
+        raise ValueError(f"sheet_name must name one sheet, not {options['sheet_name']!r}.")
+    if path.exists() and not is_zipfile(path):
+        raise ValueError("The file is empty, damaged or locked by a password, or it is not xlsx.")
     with pd.ExcelFile(path, engine_kwargs={"read_only": False}) as file:
         # A sheet shows 25.5% and stores 0.255. Take what it shows, as its CSV file would.
         for page in file.book.worksheets:
@@ -59,8 +61,15 @@ def _sheet(path: Path, label: Any, options: Mapping[str, Any]) -> tuple[pd.DataF
             for cell in (cell for row in page.iter_rows() for cell in row if cell.value):
                 if cell.data_type == "n" and re.search(r"[0#?] ?%", cell.number_format):
                     cell.value = f"{100 * cell.value:.15g}%"
-        top = pd.read_excel(file, sheet, header=None, nrows=_TOP, **_AS_WRITTEN).to_numpy().tolist()
-        layout = _skipped(top, label, options)
+        visible = [page.title for page in file.book.worksheets if page.sheet_state == "visible"]
+        sheets = [options["sheet_name"]] if "sheet_name" in options else visible
+        starts = pd.read_excel(file, sheets, header=None, nrows=_TOP, **_AS_WRITTEN)
+        tops = {sheet: start.to_numpy().tolist() for sheet, start in starts.items()}
+        # The first that looks like the table. A cover or a sheet of notes may come before it.
+        sheet = max(
+            tops, key=lambda own: (bool(_naming(tops[own], label)), min(starts[own].shape) > 1)
+        )
+        layout, top = {"sheet_name": sheet} | _skipped(tops[sheet], label, options), tops[sheet]
         return pd.read_excel(file, **layout | _AS_WRITTEN | dict(options)), top
 
 
@@ -142,9 +151,12 @@ def _skipped(top: Grid, label: Any, options: Mapping[str, Any]) -> dict[str, Any
     # The first column may be a saved index, which has no name.
     in_use = {place for place in counts if place and 2 * counts[place] >= sum(map(bool, filled))}
     first_full = next((n for n, own in enumerate(filled) if own and own >= in_use), len(top) - 1)
-    named = [n for n, row in enumerate(top) if label is not None and key(label) in map(key, row)]
 
     def names_in(n: int) -> float:  # a number is more often a value than a name
         return sum(0.5 if reading(top[n][place]).is_number else 1 for place in filled[n])
 
-    return {"skiprows": max(named or range(first_full + 1), key=names_in)}
+    return {"skiprows": max(_naming(top, label) or range(first_full + 1), key=names_in)}
+
+
+def _naming(top: Grid, label: Any) -> list[int]:
+    return [n for n, row in enumerate(top) if label is not None and key(label) in map(key, row)]

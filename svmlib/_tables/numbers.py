@@ -88,9 +88,8 @@ def marks_shown(readings: list[Reading]) -> Counter[str]:
     return Counter("," if isnan(each.point) else "." for each in sure)
 
 
-def number_format(column: Column, readings: list[Reading], table_mark: str | None) -> Format:
+def number_format(column: Column, unit: str, shown: Counter[str], table_mark: str | None) -> Format:
     """``table_mark`` is the decimal mark that the other columns show, if they agree."""
-    unit, shown = usual_unit(readings), marks_shown(readings)
     mark = column.stated.get("decimal") or (max(shown, key=shown.__getitem__) if shown else None)
     mark = mark or table_mark or ("." if unit in ("$", "£", "¥", "₹") else None)
     if mark is None:
@@ -118,9 +117,15 @@ def read_numbers(column: Column, form: Format) -> np.ndarray:
         return column.cells / np.timedelta64(1, "s")
     if column.cells.dtype.kind in "biuf" and form.get("unit") != "%":
         return column.cells.astype(float)
+    mark = column.stated.get("decimal") or form.get("decimal", ".")
+    if mark == "." and form.get("unit") != "%":
+        with suppress(ValueError, TypeError):  # the quick way, if no cell is in doubt
+            plain = column.cells.astype(float)
+            if (_is_likely(plain, form) | ~_is_likely(1000 * plain, form)).all():
+                return plain
     cells, inverse = column.distinct()
     readings = [reading(cell) for cell in cells]
-    mark, shown = column.stated.get("decimal") or form.get("decimal", "."), marks_shown(readings)
+    shown = marks_shown(readings)
     # New rows may come from a program with the other mark, but then all of them do.
     is_foreign = bool(shown) and mark not in shown and "decimal" not in column.stated
     values, strays = [], []
@@ -146,9 +151,11 @@ ADVICE = (
 )
 
 
-def _is_likely(value: float, form: Format) -> bool:
+def _is_likely(value: Any, form: Format) -> Any:
+    """For a number or an array."""
     low, high = form.get("sizes", (0, np.inf))
-    return low / _LEEWAY <= abs(value) <= high * _LEEWAY and not (form.get("whole") and value % 1)
+    is_in_range = (low / _LEEWAY <= abs(value)) & (abs(value) <= high * _LEEWAY)
+    return is_in_range & (abs(value - np.round(value)) < 1e-6) if form.get("whole") else is_in_range
 
 
 def _check_unit(column: Column, cell: Any, value: float, unit: str, usual: str) -> None:

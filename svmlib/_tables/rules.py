@@ -4,6 +4,7 @@ The decision is a dictionary of plain values, so that a saved model names no fur
 """
 
 import re
+from collections import Counter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -31,20 +32,22 @@ def decide(table: list[Column]) -> list[Format]:
     table = [column.without(column.stated.get("na_values", ())) for column in table]
     # A table has one way to write things, so a column with 2,5 settles 1,234 in the others.
     kinds, marks, orders, gaps = [], set(), set(), set()
+    shown: list[tuple[str, Counter[str]]] = []
     for column in table:
         cells, readings, own_gaps = _present(column)
         kinds.append(kind := _kind(column, cells, readings))
-        marks |= set(marks_shown(readings)) if kind == "number" else set()
+        shown.append((usual_unit(readings), marks_shown(readings)))
+        marks |= set(shown[-1][1]) if kind == "number" else set()
         orders |= orders_shown(cells) if kind == "date" else set()
         gaps |= own_gaps if kind != "category" else set()
 
     formats = []
-    for column, kind in zip(table, kinds):
+    for column, kind, (unit, own_marks) in zip(table, kinds, shown):
         na_values = {*column.stated.get("na_values", ()), *(() if kind == "category" else gaps)}
         form: Format = {"read_as": kind, "na_values": sorted(na_values)}
         column = column.without(na_values)
         if kind == "number":
-            form |= number_format(column, _present(column)[1], _only(marks))
+            form |= number_format(column, unit, own_marks, _only(marks))
             form |= sizes_of(read_values(column, form))
         elif kind == "date":
             form |= date_format(column, _only(orders))

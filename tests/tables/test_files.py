@@ -51,12 +51,15 @@ def test_each_kind_of_file_gives_one_model(suffix, tmp_path, saved, clean):
 def test_a_sheet_with_a_title_percentages_and_totals(tmp_path, saved, clean):
     book = openpyxl.Workbook()
     shares = LOANS.assign(rate=LOANS["rate"] / 100).to_numpy().tolist()
-    for row in [["Loans of 2020"], [], list(LOANS), *shares, [], ["Total", 9]]:
-        book.active.append(row)
-    for cell in book.active["B"]:
+    book.active.append(["Exported by the bank"])
+    sheet = book.create_sheet()
+    shares[0][0] = f"{shares[0][0]:,}"  # a number that was typed as text
+    for row in [["Loans of 2020"], [], list(LOANS), ["$", "(%)"], *shares, [], ["Total", 9]]:
+        sheet.append(row)
+    for cell in sheet["B"]:
         cell.number_format = "0.0%"
     book.save(tmp_path / "loans.xlsx")
-    with pytest.warns(UserWarning, match="left out as a total"):
+    with pytest.warns(UserWarning, match="only units.*left out as a total"):
         model = AutoKernelClassifier().fit(*read_table(tmp_path / "loans.xlsx", label="repaid"))
     new = LOANS.assign(rate=LOANS["rate"].map("{}%".format)).to_csv(index=False)
     assert_allclose(model.predict_proba(read_table(saved(new))), clean)
