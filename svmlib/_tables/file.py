@@ -66,9 +66,8 @@ def _sheet(path: Path, label: Any, options: Mapping[str, Any]) -> tuple[pd.DataF
         starts = pd.read_excel(file, sheets, header=None, nrows=_TOP, **_AS_WRITTEN)
         tops = {sheet: start.to_numpy().tolist() for sheet, start in starts.items()}
         # The first that looks like the table. A cover or a sheet of notes may come before it.
-        sheet = max(
-            tops, key=lambda own: (bool(_naming(tops[own], label)), min(starts[own].shape) > 1)
-        )
+        is_table = {sheet: min(start.shape) > 1 for sheet, start in starts.items()}
+        sheet = max(tops, key=lambda own: (bool(_naming(tops[own], label)), is_table[own]))
         layout, top = {"sheet_name": sheet} | _skipped(tops[sheet], label, options), tops[sheet]
         return pd.read_excel(file, **layout | _AS_WRITTEN | dict(options)), top
 

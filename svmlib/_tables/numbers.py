@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
+from pandas.api.types import infer_dtype
 
 from .cells import MISSING, Column, Format, key, some
 
@@ -118,7 +119,7 @@ def read_numbers(column: Column, form: Format) -> np.ndarray:
     if column.cells.dtype.kind in "biuf" and form.get("unit") != "%":
         return column.cells.astype(float)
     mark = column.stated.get("decimal") or form.get("decimal", ".")
-    if mark == "." and form.get("unit") != "%":
+    if mark == "." and form.get("unit") != "%" and infer_dtype(column.cells) == "string":
         with suppress(ValueError, TypeError):  # the quick way, if no cell is in doubt
             plain = column.cells.astype(float)
             if (_is_likely(plain, form) | ~_is_likely(1000 * plain, form)).all():

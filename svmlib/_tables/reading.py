@@ -83,9 +83,8 @@ def found_in(source: Any, label: Any, options: Mapping[str, Any]) -> Found:
         table = table.apply(lambda column: column.mask(_is_blank(column)))
         is_unnamed = table.columns.astype(str).str.fullmatch(r"Unnamed: \d+")
         table = table.loc[:, ~is_unnamed | table.notna().any()]
-        is_header = table.astype(object).eq(table.columns.to_numpy(object)).all(axis=1) & (
-            table.shape[1] > 1
-        )
+        is_header = table.astype(object).eq(table.columns.to_numpy(object)).all(axis=1)
+        is_header &= table.shape[1] > 1
         first = table.get("Unnamed: 0")
         table = table[table.notna().any(axis=1) & ~is_header]
         if first is not None and table.shape[1] > 1 and first.dropna().is_unique:  # a saved index
@@ -109,12 +108,8 @@ def _has_units_first(table: pd.DataFrame) -> bool:
     """Whether the first row is empty, but for two or more marks such as "kg" above numbers."""
     marks = [key(cell).strip("()[]") for cell in table.iloc[0]]
     units = [reading(f"1 {mark}").unit for mark in marks if mark not in MISSING | MAYBE_MISSING]
-    below = [cell for mark, cell in zip(marks, table.iloc[1]) if mark]
-    return (
-        len(below) > 1
-        and all(reading(cell).is_number for cell in below)
-        and min(units, default="") != ""
-    )
+    below = [reading(cell) for mark, cell in zip(marks, table.iloc[1]) if mark]
+    return len(below) > 1 and any(units) and all(units) and all(own.is_number for own in below)
 
 
 def _total_in(table: pd.DataFrame, label: Any) -> str | None:

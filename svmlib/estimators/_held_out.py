@@ -37,7 +37,7 @@ class HoldsRowsOut(KernelClassifier):
         self, data: TrainingSet, groups: Any, encoder: Encoder | None = None
     ) -> Dependence:
         """Also sets ``held_out_by_``. The user's groups or splitter come before what is found."""
-        dependence = dependence_in(data, encoder and encoder.is_category)
+        dependence = dependence_in(data, encoder.is_category if encoder else None)
         if encoder is not None:
             dependence = dependence.with_real_inputs(encoder.has_unit)
         if groups is not None:

@@ -68,7 +68,8 @@ def _checked(graph: Graph, model: Any, encoder: Encoder, table: list[Part]) -> l
     columns = each_column(graph, table)
     for each in encoder.variables:
         if isinstance(each, Category):
-            columns[each.column] = with_levels(graph, columns[each.column], each.levels)
+            levels = [level or "" for level in each.levels]  # to the model, "" is missing
+            columns[each.column] = with_levels(graph, columns[each.column], levels)
     return columns
 
 

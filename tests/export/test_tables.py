@@ -107,6 +107,21 @@ def test_other_tables(convert, new, agrees):
     agrees(AutoKernelClassifier().fit(convert(X), y == "low"), convert(new))
 
 
+def test_cells_are_read_by_the_rules_of_the_model(agrees):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"code": rng.choice(["2", "No", "b"], 90), "day": "13/01/2020"})
+    X["sum"] = [f"{n}.{n}00,50 €" for n in rng.integers(1, 9, 90)]
+    X.loc[::2, "day"] = "01/02/2020"
+    model = AutoKernelClassifier().fit(X, X["code"] == "2")
+    new = pd.DataFrame({"CODE ": ["02", "  nO", "c"], "sum": "1.100", "day": "02/01/2020"})
+    exported = agrees(model, X)
+    session = InferenceSession(exported.SerializeToString())
+    feed = onnx_inputs(exported, new)
+    assert_allclose(session.run(None, feed)[1], model.predict_proba(new), atol=1e-9)
+    by_hand = feed | {"code": np.array([["02"], ["NO "], ["c"]], dtype=object)}
+    assert_allclose(session.run(None, by_hand)[1], model.predict_proba(new), atol=1e-9)
+
+
 @pytest.mark.parametrize("columns", [["shop"], ["shop", "size"]])
 def test_many_levels_and_an_unseen_one(columns, agrees):
     rng = np.random.default_rng(0)
