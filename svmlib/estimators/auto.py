@@ -32,8 +32,8 @@ from ._klr_base import BaseKLR
 class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     """Kernel logistic regression that learns its kernel and lambda from a raw table.
 
-    The table may be a pandas or polars frame, an array or a list of rows. It may hold numbers at
-    any scale, text, categories, booleans, dates and missing values.
+    The table may come from ``read_table``, or be a pandas or polars frame, an array or a list of
+    rows. It may hold numbers at any scale, text, categories, booleans, dates and missing values.
 
     Parameters
     ----------
