@@ -52,7 +52,9 @@ class Column(NamedTuple):
         if not marks or self.cells.dtype.kind in "mM":
             return self
         cells, inverse = self.distinct()
-        is_marked = np.array([key(cell) in marks for cell in cells], dtype=bool)[inverse]
+        is_marked = np.array(
+            [own in marks or own.removesuffix(".000") in marks for own in map(key, cells)]
+        )[inverse]
         return self._replace(cells=_with_missing(self.cells, is_marked))
 
     def refuse(self, message: str) -> NoReturn:
@@ -125,7 +127,7 @@ def key(cell: Any) -> str:
     if is_missing(cell):
         return ""
     text = " ".join(normalize("NFKC", str(cell)).casefold().replace("\u200b", "").split())
-    return re.sub(r"^([-+]?\d+)[.,]00?$", r"\1", text) if text.endswith("0") else text
+    return re.sub(r"^([-+]?\d+)[.,](?:00?|0{4,})$", r"\1", text) if text.endswith("0") else text
 
 
 def check_names(names: Iterable[Any]) -> None:

@@ -18,11 +18,11 @@ _FORMS = [
     re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{form}(?:,?[ t](?P<time>\d+:.*))?")
     for form in (
         r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
-        # The first part keeps a version such as 1.2.10 out.
-        rf"(?!(?:\d\.\d+|\d+\.\d)\.\d\d$)(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?{_YEAR}",
+        rf"(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?{_YEAR}",
         rf"{_DAY}[-/ ]?{_MONTH},?[-/ ]?{_YEAR}",
         rf"{_MONTH}[-/ ]{_DAY},?[-/ ]{_YEAR}",
         rf"{_MONTH}[-/ ](?P<year>\d{{4}})",
+        r"(?P<month>0?[1-9]|1[012])/(?P<year>(?:19|20)\d\d)",
         r"(?P<year>(?:19|20)\d\d)-(?P<month>0\d|1[012])",
     )
 ]

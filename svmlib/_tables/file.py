@@ -6,7 +6,8 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Mapping
-from itertools import accumulate
+from inspect import signature
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 from zipfile import is_zipfile
@@ -15,7 +16,9 @@ import numpy as np
 import pandas as pd
 
 from .cells import check_names, check_size, key
+from .dates import is_date
 from .numbers import reading
+from .sheet import as_shown, check_formulas
 
 _TOP = 100  # lines, in which the header is looked for
 _SEPARATORS, _NO_SEPARATOR = "\t;|,", "\x1f"
@@ -36,7 +39,9 @@ def frame_in(path: Any, label: Any, options: Mapping[str, Any]) -> pd.DataFrame:
 
         stored = dataset(path)
         check_size(stored.count_rows(), len(options.get("columns") or stored.schema))
-        return pd.read_parquet(path, **options)
+        # Floats would round large codes that stand beside a missing value.
+        exact = {"dtype_backend": "numpy_nullable"}
+        return pd.read_parquet(path, **exact | _for(pd.read_parquet, options))
     if path.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
         raise ValueError(f"{path.suffix} files are not read. Save the table as xlsx or CSV.")
     is_sheet = path.suffix.lower() in (".xlsx", ".xlsm")
@@ -45,8 +50,17 @@ def frame_in(path: Any, label: Any, options: Mapping[str, Any]) -> pd.DataFrame:
     written = {str(cell).strip() for row in top for cell in row}
     renamed = [re.fullmatch(r"(.+)\.\d+", str(name)) for name in table if name not in written]
     if "names" not in options:
-        check_names([*table, *(found[1] for found in renamed if found and found[1] in table)])
+        names = list(map(str, table))
+        check_names([*names, *(found[1] for found in renamed if found and found[1] in names)])
     return table
+
+
+def _for(reader: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those for other kinds of file, so that today's options serve tomorrow's file."""
+    others = {*signature(pd.read_csv).parameters, "sheet_name"} - {*signature(reader).parameters}
+    return {
+        name: value for name, value in options.items() if name not in others - {"nrows", "usecols"}
+    }
 
 
 def _sheet(path: Path, label: Any, options: Mapping[str, Any]) -> tuple[pd.DataFrame, Grid]:
@@ -55,12 +69,8 @@ def _sheet(path: Path, label: Any, options: Mapping[str, Any]) -> tuple[pd.DataF
     if path.exists() and not is_zipfile(path):
         raise ValueError("The file is empty, damaged or locked by a password, or it is not xlsx.")
     with pd.ExcelFile(path, engine_kwargs={"read_only": False}) as file:
-        # A sheet shows 25.5% and stores 0.255. Take what it shows, as its CSV file would.
         for page in file.book.worksheets:
-            check_size(page.max_row, page.max_column)
-            for cell in (cell for row in page.iter_rows() for cell in row if cell.value):
-                if cell.data_type == "n" and re.search(r"[0#?] ?%", cell.number_format):
-                    cell.value = f"{100 * cell.value:.15g}%"
+            as_shown(page)
         visible = [page.title for page in file.book.worksheets if page.sheet_state == "visible"]
         sheets = [options["sheet_name"]] if "sheet_name" in options else visible
         starts = pd.read_excel(file, sheets, header=None, nrows=_TOP, **_AS_WRITTEN)
@@ -69,12 +79,16 @@ def _sheet(path: Path, label: Any, options: Mapping[str, Any]) -> tuple[pd.DataF
         is_table = {sheet: min(start.shape) > 1 for sheet, start in starts.items()}
         sheet = max(tops, key=lambda own: (bool(_naming(tops[own], label)), is_table[own]))
         layout, top = {"sheet_name": sheet} | _skipped(tops[sheet], label, options), tops[sheet]
-        return pd.read_excel(file, **layout | _AS_WRITTEN | dict(options)), top
+        table = pd.read_excel(file, **layout | _AS_WRITTEN | _for(pd.read_excel, options))
+        if (table.to_numpy(object) == "").any():
+            pages = file.book.worksheets
+            check_formulas(path, pages[sheet] if isinstance(sheet, int) else file.book[sheet])
+        return table, top
 
 
 def _text(path: Path, label: Any, options: Mapping[str, Any]) -> tuple[pd.DataFrame, Grid]:
     with path.open("rb") as file:  # UTF-8, or the kind of Unicode that its first bytes announce
-        options = {"encoding": json.detect_encoding(file.read(4)), **options}
+        options = {"encoding": json.detect_encoding(file.read(4))} | _for(pd.read_csv, options)
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
             sep, top = _top(path, options)
@@ -87,6 +101,9 @@ def _text(path: Path, label: Any, options: Mapping[str, Any]) -> tuple[pd.DataFr
             if "delimiter" not in options:  # with one name, a comma is part of a cell
                 is_single = "skiprows" in layout and len(top[layout["skiprows"]]) == 1
                 layout["sep"] = _NO_SEPARATOR if is_single else sep
+                layout["skip_blank_lines"] = not is_single
+            if "skiprows" in layout:  # it counts lines, and a quoted title may have several
+                layout["skiprows"] += "".join(chain(*top[: layout["skiprows"]])).count("\n")
             table = pd.read_csv(path, **layout | _AS_WRITTEN | options)
     except UnicodeError as error:
         raise ValueError(
@@ -137,7 +154,8 @@ def _top(path: Path, options: Mapping[str, Any]) -> tuple[str, Grid]:
 def _usual_width(top: Grid) -> tuple[float, int]:
     """The share of the rows that have the commonest width above 1, and that width."""
     rows = [row for row in top if "".join(row).strip()]
-    widths = Counter(len(row) for row in rows if len(row) > 1)
+    divides = any("".join(row[1:]).strip() for row in rows)  # and does not only end each line
+    widths = Counter(len(row) for row in rows if len(row) > 1 and divides)
     return max(((count / len(rows), width) for width, count in widths.items()), default=(0, 1))
 
 
@@ -151,8 +169,13 @@ def _skipped(top: Grid, label: Any, options: Mapping[str, Any]) -> dict[str, Any
     in_use = {place for place in counts if place and 2 * counts[place] >= sum(map(bool, filled))}
     first_full = next((n for n, own in enumerate(filled) if own and own >= in_use), len(top) - 1)
 
-    def names_in(n: int) -> float:  # a number is more often a value than a name
-        return sum(0.5 if reading(top[n][place]).is_number else 1 for place in filled[n])
+    def is_value(n: int, place: int) -> bool:
+        return place in filled[n] and (reading(top[n][place]).is_number or is_date(top[n][place]))
+
+    def names_in(n: int) -> float:
+        """A number is seldom a name, and a word above a number nearly always is."""
+        below = next((m for m in range(n + 1, len(top)) if filled[m]), n)
+        return sum(0.5 if is_value(n, at) else 1 + 2 * is_value(below, at) for at in filled[n])
 
     return {"skiprows": max(_naming(top, label) or range(first_full + 1), key=names_in)}
 

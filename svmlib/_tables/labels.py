@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .cells import MISSING, key, some
+from .cells import MISSING, key
 from .levels import as_level, tidy
 
 
@@ -16,13 +16,15 @@ def labels_in(column: pd.Series, keeps_text: bool, notes: list[str]) -> pd.Serie
     counts = cells.value_counts(sort=False).sort_values(ascending=False, kind="stable")
     written = [cell for cell in counts.index if key(cell)]
     is_text = keeps_text and all(isinstance(cell, str) for cell in written)
-    meant = {cell: _typed(cell) for cell in written if key(cell) not in MISSING}
+    is_declared = column.dtype == "category"
+    meant = {cell: _typed(cell) for cell in written if is_declared or key(cell) not in MISSING}
     if is_text or None in meant.values():
         meant = {cell: tidy(as_level(cell)) for cell in written}
-        if column.dtype != "category":
+        if not is_declared:
             usual = {key(name): name for name in reversed(meant.values())}
-            if others := [name for name in meant.values() if name != usual[key(name)]]:
-                notes.append(f"Labels read as a more usual spelling: {some(others)}.")
+            others = {name: own for name in meant.values() if name != (own := usual[key(name)])}
+            if pairs := [f"{name!r} as {own!r}" for name, own in others.items()]:
+                notes.append(f"Labels read in their usual spelling: {', '.join(pairs[:4])}.")
             meant = {cell: usual[key(name)] for cell, name in meant.items()}
     cells = cells[cells.isin(list(meant))]
     if len(cells) < len(column):
@@ -36,8 +38,8 @@ def _typed(cell: Any) -> Any:
     text = key(cell)
     if text in ("true", "false"):
         return text == "true"
-    if re.fullmatch(r"[-+−]?(0|[1-9]\d{0,17})", text):
-        return int(text.replace("−", "-"))
+    if whole := re.fullmatch(r"([-+−]?(?:0|[1-9]\d{0,17}))(?:\.0+(?:e\+00)?)?", text):
+        return int(whole[1].replace("−", "-"))
     return cell if isinstance(cell, float | np.floating) else None
 
 

@@ -15,8 +15,8 @@ from pandas.api.types import infer_dtype
 
 from .cells import MISSING, Column, Format, key, some
 
-_CURRENCY = r"[a-z]{0,2}\$|[€£¥₹₩₽元]|usd|eur|gbp|chf|cny|jpy|inr"
-_UNIT = rf"{_CURRENCY}|%|°?[^\W\d_]{{1,10}}(?:/[^\W\d_]+)?[23]?|°"
+_CURRENCY = r"[a-z]{0,2}\$|[€£¥₹₩₽元]|usd|eur|gbp|chf|cny|rmb|jpy|inr|cad|aud|(?:rs|kr)\.?"
+_UNIT = rf"{_CURRENCY}|%|°?[^\W\d_]{{1,10}}(?:/[^\W\d_]+)?[23.]?|°"
 _WRITTEN = re.compile(
     rf"([-+]?) ?({_CURRENCY})? ?([-+]?)([.,]?\d[\d.,'’ ]*?(?:e[-+]?\d+)?) ?({_UNIT})?"
 )
@@ -46,17 +46,19 @@ def reading(cell: Any) -> Reading:
     if not isinstance(cell, str):
         value = _typed(cell)
         return Reading(value, value)
-    if cell[-4:-3] != "." and cell == cell.strip():  # the quick way, for all but the form 1.100
+    # The quick way, for all but the form 1.100.
+    if cell[-4:-3] != "." and cell == cell.strip() and "_" not in cell:
         with suppress(ValueError):
             return Reading(float(cell), nan if "." in cell else float(cell))
-    text = normalize("NFKC", cell).strip().lower().replace("−", "-")
+    text = normalize("NFKC", cell).strip().lower().replace("−", "-").replace("–", "-")
     if text in ("true", "false"):
         return reading(text == "true")
     if clock := _CLOCK.fullmatch(text):
         days, hours, minutes, seconds = (float(part or 0) for part in clock.groups()[:4])
         hours = hours % 12 + 12 * (clock[5] == "pm") if clock[5] else hours
         return reading(86_400 * days + 3600 * hours + 60 * minutes + seconds)
-    text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)  # accountants write −5 as (5) or 5-
+    # Accountants write −5 as (5) or 5-.
+    text = re.sub(r"^(\D*)\((.+)\)$|^(.+)-$", r"-\1\2\3", text)
     written = _WRITTEN.fullmatch(text) if len(text) < _LONGEST else None
     if not written or (written[1] and written[3]) or (written[2] and written[5]):
         return Reading(nan, nan)
@@ -65,7 +67,7 @@ def reading(cell: Any) -> Reading:
         float(sign + re.sub("[, '’]", "", form)) if _WITH_POINT.fullmatch(form) else nan
         for form in (digits, digits.translate(_SWAP_MARKS))
     )
-    return Reading(point, comma, written[2] or re.sub(r"(?<=\w\w)s$", "", written[5] or ""))
+    return Reading(point, comma, written[2] or re.sub(r"(?<=\w\w)s?\.?$", "", written[5] or ""))
 
 
 def _typed(cell: Any) -> float:
@@ -117,7 +119,13 @@ def read_numbers(column: Column, form: Format) -> np.ndarray:
     if column.cells.dtype.kind == "m":
         return column.cells / np.timedelta64(1, "s")
     if column.cells.dtype.kind in "biuf" and form.get("unit") != "%":
-        return column.cells.astype(float)
+        numbers = column.cells.astype(float)
+        if form.get("decimal") == "," and "decimal" not in column.stated:
+            # A reader that knows nothing of decimal commas has made 1.1 of 1.100.
+            is_misread = ~_is_likely(numbers, form) & _is_likely(1000 * numbers, form)
+            for number in numbers[is_misread & (numbers != numbers.round())][:1]:
+                _refuse_mark(column, f"{number:.3f}")
+        return numbers
     mark = column.stated.get("decimal") or form.get("decimal", ".")
     if mark == "." and form.get("unit") != "%" and infer_dtype(column.cells) == "string":
         with suppress(ValueError, TypeError):  # the quick way, if no cell is in doubt
@@ -171,5 +179,5 @@ def _check_unit(column: Column, cell: Any, value: float, unit: str, usual: str) 
 def _refuse_mark(column: Column, cell: str) -> None:
     column.refuse(
         f"holds {cell!r}, whose mark may be a decimal mark or may group thousands. "
-        'Set decimal to "." or "," in read_table, or pass the column as numbers.'
+        'Set decimal to "." or "," in read_table, or write the number in another way.'
     )

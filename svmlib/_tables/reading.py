@@ -12,12 +12,13 @@ import pandas as pd
 from .._checks import warn
 from .cells import MAYBE_MISSING, MISSING, STATED, check_names, check_size, key, places, some
 from .file import frame_in, is_parquet
-from .labels import labels_in
+from .labels import labels_in, rows
 from .levels import tidy
 from .numbers import reading
 
 _ABOUT_VALUES = ("decimal", "thousands", "dayfirst", "na_values", "dtype")
-_CLASSES = {"none", "-"}  # as labels, these seldom mark a missing value
+_CLASSES = {"none", "-"}  # among words, these labels seldom mark a missing value
+_FEW_ROWS = 5  # may add up to the next by chance
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt|[合总總][计計]):?")
 
 
@@ -50,7 +51,9 @@ def read_table(path: str | PathLike[str] | pd.DataFrame, label: Any = None, **op
     if label is not None:
         name = column_named(label, X)
         y = labels_in(X[name], is_typed(path), notes)
-        doubtful = [own for own in y.unique() if key(own) in (MISSING | MAYBE_MISSING) - _CLASSES]
+        n_numbers = sum(reading(own).is_number for own in y.unique())
+        marks = (MISSING | MAYBE_MISSING) - (_CLASSES if n_numbers < 2 else set())
+        doubtful = [own for own in y.unique() if key(own) in marks]
         if doubtful and X[name].dtype != "category":
             raise ValueError(
                 f"The label {doubtful[0]!r} in column {name!r} may mark a missing value. To leave "
@@ -86,17 +89,30 @@ def found_in(source: Any, label: Any, options: Mapping[str, Any]) -> Found:
         is_header = table.astype(object).eq(table.columns.to_numpy(object)).all(axis=1)
         is_header &= table.shape[1] > 1
         first = table.get("Unnamed: 0")
-        table = table[table.notna().any(axis=1) & ~is_header]
+        is_filled = table.notna().any(axis=1)
+        is_inner = is_filled.cummax() & is_filled[::-1].cummax()
+        # With one column, an empty row is a case whose value is missing.
+        is_case = (is_inner if table.shape[1] == 1 else is_filled) & ~is_header
+        if label is None and (skipped := is_inner & ~is_case).any():
+            notes.append(f"Rows left out as empty or as a header: {rows(skipped)}.")
+        table = table[is_case]
         if first is not None and table.shape[1] > 1 and first.dropna().is_unique:  # a saved index
             row_names, table = pd.Index(first, name=None), table.drop(columns=first.name)
         if len(table) > 1 and _has_units_first(table):
             table = table[1:]
             notes.append("The row below the header is left out: it holds only units.")
-    if len(table) > 2 and (total := _total_in(table, label)):
-        table = table[:-1]
-        notes.append(f"The last row is left out as a total: it says {total!r}.")
+    above_notes = np.flatnonzero(table.notna().sum(axis=1) > 1).max(
+        initial=0
+    )  # footnotes may follow
+    for end in sorted({above_notes, len(table) - 1}):
+        if end > 1 and _is_total(table[: end + 1], label):
+            notes.append(
+                f"Data row {table.index[end] + 1} is left out as a total, with any below it."
+            )
+            table = table[:end]
+            break
     if table.empty:
-        raise ValueError(f"The table has no rows below its header, {some(names)}.")
+        raise ValueError(f"The table has no rows. Its header is: {some(names) or 'empty'}.")
     return Found(_with_statements(table, label, options), row_names, notes)
 
 
@@ -112,14 +128,17 @@ def _has_units_first(table: pd.DataFrame) -> bool:
     return len(below) > 1 and any(units) and all(units) and all(own.is_number for own in below)
 
 
-def _total_in(table: pd.DataFrame, label: Any) -> str | None:
-    """The last row's word for a total, if the word is new and the row is unlike a case."""
+def _is_total(table: pd.DataFrame, label: Any) -> bool:
+    """Whether the last row shows two signs of it: a new word for a total, a sum, an empty cell."""
     last, above = table.iloc[-1], table[:-1]
-    for name, word in last.items():
-        if _TOTAL.fullmatch(key(word)) and not above[name].isin([word]).any():
-            sums = (_adds_up(column) for _, column in table.items())
-            return word if key(name) == key(label) or "" in map(key, last) or any(sums) else None
-    return None
+    words = [name for name in table if _TOTAL.fullmatch(key(last[name]))]
+    words = [name for name in words if not above[name].isin([last[name]]).any()]
+    numbers = [name for name in table if reading(last[name]).is_number]
+    sums = (_adds_up(table[name]) for name in numbers)
+    has_gap = "" in map(key, last)
+    if words:
+        return key(label) in map(key, words) or has_gap or any(sums)
+    return bool(numbers) and len(numbers) + has_gap > 1 and len(above) > _FEW_ROWS and all(sums)
 
 
 def _adds_up(column: pd.Series) -> bool:
@@ -147,8 +166,11 @@ def _with_statements(table: pd.DataFrame, label: Any, options: Mapping[str, Any]
     dtypes = options.get("dtype")
     dtypes = _by_column(dtypes, table, label) if isinstance(dtypes, Mapping) else {}
     for name, dtype in dtypes.items():
-        is_text = pd.api.types.is_string_dtype(pd.api.types.pandas_dtype(dtype))
-        table[name] = table[name].astype("category" if is_text else dtype)
+        if (kind := pd.api.types.pandas_dtype(dtype).kind) in "OUS":
+            table[name] = table[name].astype("category")
+        else:
+            read_as = "date" if kind == "M" else "number"
+            stated[str(name)] = stated.get(str(name), {}) | {"read_as": read_as}
     if stated:
         table.attrs[STATED] = json.dumps(stated)
     return table

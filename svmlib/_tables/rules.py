@@ -98,6 +98,8 @@ def _kind(column: Column, cells: list[Any], readings: list[Reading]) -> str:
     units = {each.unit for each in readings} if is_measured else {"", usual_unit(readings)}
     if _nearly_all(sum(each.is_number and each.unit in units for each in readings), len(cells)):
         return "number"
+    if all(re.fullmatch(r"[1-9]\.\d+\.\d+", str(cell)) for cell in cells):
+        return "category"  # versions, such as 1.2.10
     return "date" if _nearly_all(sum(map(is_date, cells)), len(cells)) else "category"
 
 
@@ -131,7 +133,7 @@ def described(form: Format) -> str:
         form.get("unit") and f"in {form['unit']}",
         {True: "day first", False: "month first", None: ""}[form.get("dayfirst")],
         form["read_as"] == "date" and (form.get("zone") or "no zone"),
-        form.get("n_levels") and f"{form['n_levels']} levels",
+        form.get("n_levels") and f"{form['n_levels']} level{'s' * (form['n_levels'] > 1)}",
         form.get("na_values") and f"missing if {' or '.join(form['na_values'])}",
     ]
     return ", ".join(filter(None, words))

@@ -73,7 +73,7 @@ def test_the_saved_model_reads_the_next_file(run, tmp_path):
     assert printed.strip() == b"[1, 0]"
     sheet = openpyxl.load_workbook(tmp_path / "model-answers.xlsx").active
     assert [cell.value for cell in sheet["A"] if cell.data_type == "s"] == ["id", "007", "=1+1"]
-    assert [cell.value for cell in sheet["F"]] == ["prediction", 1, 0]
+    assert [cell.value for cell in sheet["H"]] == ["prediction", 1, 0]
 
     exec(next(source for source in CELLS if "to_onnx" in source), names)  # a second time
     assert names["same"] and len(list(tmp_path.glob("*.onnx"))) == 2

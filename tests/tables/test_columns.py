@@ -97,6 +97,14 @@ def test_numbers_as_people_write_them(write, on_amounts):
 def test_the_mark_of_training_holds_for_new_rows():
     model = fitted(AMOUNTS.map(european))
     assert_allclose(said(model, ["1.100", "3.100"]), said(model, [1100, 3100]))
+    with pytest.raises(ValueError, match="'c' holds '1.100', whose mark"):
+        model.predict_proba(pd.read_csv(StringIO("c\n1.100")))
+
+
+@pytest.mark.parametrize("cell", ["$(5.00)", "–5", "-5 lbs.", "-5,00 kr.", "CAD -5", "5-"])
+def test_more_ways_to_write_minus_five(cell):
+    model = fitted([cell, cell.replace("5", "7")] * 60)
+    assert model.kernel_.encoder.variables[0].knots.tolist() == [-7, -5]
 
 
 def test_another_unit_is_refused():

@@ -3,6 +3,7 @@
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
@@ -65,10 +66,52 @@ def test_a_sheet_with_a_title_percentages_and_totals(tmp_path, saved, clean):
     assert_allclose(model.predict_proba(read_table(saved(new))), clean)
 
 
+def test_a_sheet_is_read_as_it_is_shown(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["town", "zip"], ["Oslo", 71], [None, 20]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.active["B2"].number_format = book.active["ZZ1048576"].number_format = "0000"
+    book.save(path := tmp_path / "zips.xlsx")
+    assert read_table(path, encoding="gbk").to_numpy().tolist() == [["Oslo", "0071"], ["Oslo", 20]]
+    book.active["B3"] = "=B2+1"
+    book.save(path)
+    with pytest.raises(ValueError, match="formula in cell B3 has no saved value"):
+        read_table(path)
+
+
+def test_large_codes_in_a_parquet_file(tmp_path):
+    pl.DataFrame({"code": [2**60, 2**60 + 1, None]}).write_parquet(tmp_path / "codes.parquet")
+    assert read_table(tmp_path / "codes.parquet")["code"].nunique() == 2
+
+
+@pytest.mark.filterwarnings("ignore:Data row 9 is left out as a total")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "age,city,\n" + "31,Rome,ok\n" * 8,
+        "age,city\t\n" + "31,Rome\t\n" * 8,
+        '"Loans\nof 2024",\nage,city\n' + "31,Rome\n" * 8,
+        "age,city\n" + "31,Rome\n" * 8 + "248,\n",
+        "age,city\n" + "31,Rome\n" * 8 + "248,Total\nSource: a bank,\n",
+    ],
+    ids=["nameless column", "last tab", "long title", "bare sum", "footnote"],
+)
+def test_the_table_is_found_without_a_label(text, saved):
+    X = read_table(saved(text), sheet_name="for another file")
+    assert X["age"].tolist() == ["31"] * 8
+
+
+def test_no_new_row_is_lost_in_silence(saved):
+    assert read_table(saved('c\n1\n""\n3\n'))["c"].isna().tolist() == [False, True, False]
+    with pytest.warns(UserWarning, match="empty or as a header: 1, first at data row 2"):
+        assert len(read_table(saved("a,b\n1,2\n,\n3,4\n"))) == 2
+
+
 @pytest.mark.parametrize(
     ("written", "labels"),
     [
-        (["0", "1", "1.0", " 0"], [0, 1, 1, 0]),
+        (["0", "1", "1.0", "0.000"], [0, 1, 1, 0]),
         (["TRUE", "false", "True", "FALSE"], [True, False, True, False]),
         (["ill", "well", "ill\t", "well "], ["ill", "well", "ill", "well"]),
         (["01", "1", "01", "1"], ["01", "1", "01", "1"]),
@@ -108,10 +151,11 @@ def test_what_the_options_say_stays_in_the_model(saved):
         ("c,c,y\n1,2,a\n", "More than one column is named 'c'"),
         ("c,c ,y\n1,2,a\n", "More than one column is named 'c'"),
         ("c,y\n1,a\n2,NA\n", "'NA' in column 'y' may mark a missing value"),
+        ("c,y\n1,0\n2,1\n3,-\n", "'-' in column 'y' may mark a missing value"),
         ("c,z\n1,a\n", "no column 'y'"),
         ("y" + ",x" * 100_001 + "\n", "limit is 100,000 columns"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_says_what_is_wrong(text, message, saved):
     with pytest.raises(ValueError, match=message):

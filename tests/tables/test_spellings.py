@@ -14,7 +14,7 @@ N_ROWS = 70
 DATES = ["%Y-%m-%d", "%m/%d/%Y", "%d/%m/%Y", "%d.%m.%y", "%d %b %Y", "%B %d, %Y", "%Y/%m/%d 00:00"]
 NUMBERS = ["{:.2f}", "{:,.2f}", "${:,.2f}", " {:.2f} ", "{:+.2f}", "{:.2f} kg"]
 WORDS = [str, str.upper, str.lower, "{} ".format, "\N{NO-BREAK SPACE}{}".format]
-pytestmark = pytest.mark.filterwarnings("ignore:Labels read as")
+pytestmark = pytest.mark.filterwarnings("ignore:Labels read in")
 
 
 def random_table(rng):

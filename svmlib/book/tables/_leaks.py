@@ -21,7 +21,8 @@ def informative(
     unsure = [name for name in X if name not in idle + kept]
     if identifiers := [name for name in unsure if _is_identifier(X[name])]:
         notes.append(
-            f"Columns left out as identifiers: {some(identifiers)}. TEXT or NUMBERS keeps one."
+            f"Columns left out as identifiers: {some(identifiers)}. "
+            "To keep one, add it to TEXT or NUMBERS."
         )
     X, left_out = X.drop(columns=idle + identifiers), X[identifiers]
     if copies := [name for name in X if name in unsure and _restates(X[name], y)]:

@@ -63,7 +63,9 @@ class Table:
             return typed(read_table(source, **self._options), self._formats)
 
     def __str__(self) -> str:
-        counts = ", ".join(f"{n} {name}" for name, n in pd.Series(self.y).value_counts().items())
+        counts = ", ".join(
+            f"{n} of class {name}" for name, n in pd.Series(self.y).value_counts().items()
+        )
         lines = [*self.notes, f"{len(self.y)} rows: {counts}"]
         for name, column in self.X.items():
             if column.dtype == "category":
