@@ -5,6 +5,8 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.dataframe.dask_expr import _expr, new_collection
+from dask.dataframe.dask_expr.io.io import FusedIO
 from dask.delayed import Delayed
 
 from .._lazy import is_lazy
@@ -33,42 +35,22 @@ def n_columns_of(X: Any) -> int:
     return X.shape[1]
 
 
-def aligned_partitions(X: Any, **columns: Any) -> list[tuple[Any, ...]]:
-    """For each partition of X, it and the same rows of each column.
+def is_lazy_frame(rows: Any) -> bool:
+    """A Dask frame, series or index."""
+    return is_lazy(rows) and not isinstance(rows, da.Array) and hasattr(rows, "expr")
 
-    A column is a collection, a sequence in memory, a single number or None.
+
+def with_rows_as_computed(*collections: Any) -> list[Any]:
+    """The same, with each random draw that they share giving the rows that ``compute`` gives.
+
+    A draw is made in each partition, so it changes when Dask's optimizer fuses partitions.
     """
-    parts, lengths = [row_partitions(X)], known_lengths(X)
-    for name, column in columns.items():
-        if not is_lazy(column) and np.ndim(column) == 0:
-            parts.append([column] * len(lengths))
-            continue
-        if not (is_lazy(column) and _may_agree(lengths, known_lengths(column))):
-            lengths = _lengths(X) if np.isnan(lengths).any() else lengths
-            column = _cut(name, column, lengths)
-        parts.append(row_partitions(column))
-    return list(zip(*parts))
-
-
-def _may_agree(lengths: tuple[float, ...], others: tuple[float, ...]) -> bool:
-    return len(lengths) == len(others) and not (np.abs(np.subtract(lengths, others)) > 0).any()
-
-
-def _lengths(X: Any) -> tuple[int, ...]:
-    if isinstance(X, da.Array):
-        return X.copy().compute_chunk_sizes().chunks[0]
-    return tuple(X.map_partitions(len).compute())
-
-
-def _cut(name: str, column: Any, lengths: tuple[float, ...]) -> da.Array:
-    if not is_lazy(column):
-        column = da.from_array(np.asarray(column), chunks=-1)
-    elif not isinstance(column, da.Array):
-        column = column.to_dask_array(lengths=True)
-    elif np.isnan(column.shape[0]):
-        column = column.copy().compute_chunk_sizes()
-    if len(column) != sum(lengths):
-        raise ValueError(
-            f"X and {name} have inconsistent numbers of samples: {sum(lengths)} and {len(column)}."
-        )
-    return column.rechunk((lengths, *column.shape[1:]))
+    steps = {i: rows.expr for i, rows in enumerate(collections) if is_lazy_frame(rows)}
+    kinds = _expr.Sample, _expr.Split
+    draws = [{draw._name: draw for draw in step.find_operations(kinds)} for step in steps.values()]
+    for name, draw in draws[0].items() if draws else ():
+        if all(name in others for others in draws):
+            optimized = draw.optimize(fuse=False)
+            if any(isinstance(step, FusedIO) for step in optimized.walk()):
+                steps = {i: step.substitute(draw, optimized) for i, step in steps.items()}
+    return [new_collection(steps[i]) if i in steps else rows for i, rows in enumerate(collections)]

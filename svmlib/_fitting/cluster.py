@@ -18,7 +18,7 @@ from sklearn.utils import gen_batches
 
 from .._data.gamma import gamma_from
 from .._data.labels import read_labels
-from .._data.partitions import aligned_partitions
+from .._data.pairing import aligned_partitions
 from .._data.parts import Part, Summary, read_part
 from .._data.training_set import TrainingSet, checked_kernel, weighted_classes
 from .._gram import tables

@@ -16,7 +16,7 @@ from .._data.rows import read_rows
 from .._data.training_set import TrainingSet, training_set
 from .._gram import MEGABYTE
 from .._gram.tables import Table
-from .._lazy import refuse_lazy
+from .._lazy import is_lazy, refuse_lazy
 from .._model import links
 from ..kernels import Kernel
 from ..kernels._names import as_kernel, has_gamma, is_pairwise, with_gamma
@@ -48,6 +48,14 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         """The class with the largest score; with two classes, the second if the score is > 0."""
         best = links.best_class(self.decision_function(X))
         return self.classes_[best]
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy."""
+        if not is_lazy(X) and (is_lazy(y) or is_lazy(sample_weight)):
+            from .._data.pairing import collected_beside
+
+            y, sample_weight = collected_beside(X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

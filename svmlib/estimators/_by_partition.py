@@ -10,13 +10,17 @@ from dask.delayed import delayed
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._data.partitions import aligned_partitions, known_lengths, n_columns_of, row_partitions
+from .._data.pairing import aligned_partitions
+from .._data.partitions import known_lengths, n_columns_of, row_partitions, with_rows_as_computed
+from .._data.row_order import refuse_changing_order
 from .._data.weights import checked_weights
 
 
 def lazily(estimator: Any, method: str, X: Any) -> Any:
-    """What the method returns, as Dask arrays with the partitions of X. Nothing is computed."""
+    """What the method returns, as Dask arrays with the partitions of X. No row is scored yet."""
     model, n_classes = _frozen(estimator, X), len(estimator.classes_)
+    refuse_changing_order(X)
+    (X,) = with_rows_as_computed(X)
     dtype = estimator.classes_.dtype if method == "predict" else np.dtype(float)
     one_column = method == "predict" or (n_classes == 2 and not method.endswith("proba"))
     empty = np.empty((0,) if one_column else (0, n_classes), dtype)

@@ -258,7 +258,7 @@ def test_the_svm_refuses_to_predict_a_collection():
         ((cut(X), 0 * y), "only one class"),
         ((cut(X), np.arange(N) // 3 + 1000 * y), "classes, but the limit"),
         ((cut(X), y[1:]), "inconsistent numbers"),
-        ((dd.from_array(X, 1000), dd.from_array(y, 1100)), "inconsistent numbers"),
+        ((dd.from_array(X, 1000), dd.from_array(y[1:], 1100)), "inconsistent numbers"),
         ((cut(X), None), "requires y"),
         ((cut(X[:, 0]), y), "two dimensions"),
         ((cut(X)[:0], y[:0]), "no rows"),
@@ -297,11 +297,14 @@ def test_the_example_in_the_manual_runs(tmp_path, monkeypatch):
     page = (Path(__file__).parents[2] / "docs" / "shipping.md").read_text("utf-8")
     code = re.search(r"## One fit on a cluster.*?```python\n(.*?)```", page, re.DOTALL)[1]
     monkeypatch.chdir(tmp_path)
-    frame = pd.DataFrame(X, columns=list("abcd")).assign(label=y)
-    dd.from_pandas(frame, 2).to_parquet("rows")
+    inputs = ["age", "income", "debt"]
+    frame = pd.DataFrame(X, columns=[*inputs, "other"]).assign(label=y, id=rng.permutation(N))
+    dd.from_pandas(frame[:0], 1).to_parquet("rows", name_function=lambda _: "empty.parquet")
+    dd.from_pandas(frame, 4).to_parquet("rows")
     exec(code, names := {"__name__": "__main__"})
     assert names["accuracy"] > 0.7
-    assert_allclose(pd.read_parquet("scored"), names["model"].predict_proba(frame[list("abcd")]))
+    scored = pd.read_parquet("scored").set_index("id").loc[frame["id"], "probability"]
+    assert_allclose(scored, names["model"].predict_proba(frame[inputs])[:, 1])
 
 
 def test_columns_can_be_scaled_as_the_manual_says():
