@@ -75,6 +75,8 @@ def order_of(rows: Any, *, read_keys: bool) -> Order:
         if isinstance(rows, pd.Series | pd.DataFrame) and rows.index.is_monotonic_increasing:
             order.sources.add(_token(rows.index))
     elif is_lazy_frame(rows):
+        # Lowering finds the divisions of sorts. Found on demand, they can deadlock a local cluster.
+        rows.expr.lower_completely()
         _add_steps(order, rows.expr, read_keys)
     else:
         _add_tasks(order, rows.__dask_graph__())
@@ -147,15 +149,24 @@ def _is_a_lookup(step: Any) -> bool:
     return on_sorted_indexes or in_small_table
 
 
+def _keys_of(sort: Any) -> Any:
+    keys = sort.other if isinstance(sort, _shuffle.SetIndex) else sort.frame[sort.by]
+    return new_collection(keys.lower_completely() if _follows_a_sort(keys) else keys)
+
+
+def _follows_a_sort(step: Any) -> bool:
+    """Optimized anew, that sort would have to find its divisions again."""
+    return any(isinstance(earlier, _SORTS) for earlier in step.walk())
+
+
 def _has_unique_keys(sort: Any) -> bool:
-    is_index = isinstance(sort, _shuffle.SetIndex)
-    keys = new_collection(sort.other if is_index else sort.frame[sort.by])
+    keys = _keys_of(sort)
     return len(keys.drop_duplicates()) == len(keys)
 
 
 def _is_sorted_already(sort: Any) -> bool:
     is_index = isinstance(sort, _shuffle.SetIndex)
-    return is_index and bool(new_collection(sort.other).is_monotonic_increasing.compute())
+    return is_index and bool(_keys_of(sort).is_monotonic_increasing.compute())
 
 
 def _add_pandas(order: Order, step: Any) -> None:

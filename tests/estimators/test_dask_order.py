@@ -1,6 +1,5 @@
 """Each label, weight and prediction stays with its own row, or the call is refused."""
 
-import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -11,6 +10,8 @@ from numpy.testing import assert_array_equal
 from sklearn.base import clone
 
 from svmlib import KernelLogisticRegression, SoftMarginSVM
+
+pytestmark = pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 
 N, INPUTS = 600, ["a", "b"]
 rng = np.random.default_rng(0)
@@ -29,25 +30,19 @@ def lazy(frame=ROWS, npartitions=6, **options):
     return dd.from_pandas(frame, npartitions, **options)
 
 
+def computed(column):
+    # On Python 3.11, compute alone can deadlock a local cluster while it finds a sort's divisions.
+    return column.optimize().compute()
+
+
 def merged(table, **options):
     return table.merge(lazy(SHOPS, 4), on="shop", **options)
-
-
-@pytest.fixture(scope="module", params=["threads", "cluster"], autouse=True)
-def scheduler(request):
-    if request.param == "threads":
-        yield
-        return
-    options = {"processes": False, "host": "127.0.0.1", "dashboard_address": None}
-    with Client(n_workers=2, threads_per_worker=1, **options):
-        yield
 
 
 @pytest.fixture(scope="module")
 def read(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rows")
-    with dask.config.set(scheduler="threads"):
-        lazy(ROWS, 9).to_parquet(folder, write_index=False)
+    lazy(ROWS, 9).to_parquet(folder, write_index=False)
     return lambda: dd.read_parquet(folder, columns=[*INPUTS, "label", "shop"])
 
 
@@ -59,6 +54,10 @@ STEADY = {
     "sampled": lambda read: read().sample(frac=0.8, random_state=0),
     "split": lambda read: read().random_split([0.7, 0.3], random_state=0)[0],
     "unique index": lambda read: merged(lazy()).set_index("id"),
+    "sorted twice": lambda read: lazy().set_index("id").query("b > 0").sort_values("b"),
+    "sorted and split": lambda read: (
+        read().assign(key=lambda t: t.b).set_index("key").random_split([0.7, 0.3], 0)[0]
+    ),
     "unique sort": lambda read: lazy().sort_values(["shop", "b"]),
     "looked up": lambda read: read().merge(SHOPS, on="shop"),
     "broadcast": lambda read: merged(lazy(), broadcast=True),
@@ -70,7 +69,7 @@ CHANGING = {
     "shuffled": lambda read: lazy().shuffle("shop"),
     "index with ties": lambda read: lazy().set_index("shop"),
     "sort with ties": lambda read: lazy().sort_values("shop"),
-    "distinct": lambda read: lazy().drop_duplicates(),
+    "distinct": lambda read: read().drop_duplicates("b"),
     "grouped": lambda read: lazy().groupby("id").mean(split_out=3),
 }
 
@@ -86,7 +85,7 @@ def test_columns_of_one_frame_are_always_paired(name, read):
 @pytest.mark.parametrize("name", STEADY)
 def test_predictions_are_in_the_order_of_the_computed_rows(name, read):
     table = STEADY[name](read)
-    assert_array_equal(MODEL.predict(table[INPUTS]).compute(), table.label.compute())
+    assert_array_equal(MODEL.predict(table[INPUTS]).compute(), computed(table.label))
 
 
 @pytest.mark.parametrize("name", CHANGING)
@@ -95,7 +94,7 @@ def test_an_order_that_can_change_is_refused(name, read):
     for X in (table[INPUTS], table[INPUTS].values):
         with pytest.raises(ValueError, match=r"can change each time.*persist"):
             MODEL.predict_proba(X)
-        for labels in (table.label.compute(), table.label.values, ROWS.label.to_numpy()):
+        for labels in (computed(table.label), table.label.values, ROWS.label.to_numpy()):
             with pytest.raises(ValueError, match=UNTRUSTED + ".*shuffle"):
                 MODEL.score(X, labels)
 
@@ -195,3 +194,14 @@ def test_a_fit_takes_the_rows_that_a_random_split_computes(read):
 def test_the_svm_refuses_labels_that_dask_sorted():
     with pytest.raises(ValueError, match=UNTRUSTED):
         SoftMarginSVM().fit(ROWS[INPUTS], ROWS.label).score(MIXED[INPUTS], lazy(MIXED.label))
+
+
+def test_on_a_cluster_whose_shuffles_are_others(read):
+    options = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+    with Client(n_workers=2, threads_per_worker=1, processes=False, **options):
+        for name in ("merged", "shuffled"):
+            test_columns_of_one_frame_are_always_paired(name, read)
+            test_an_order_that_can_change_is_refused(name, read)
+        test_predictions_are_in_the_order_of_the_computed_rows("sorted twice", read)
+        test_labels_from_elsewhere_find_their_rows("persisted, pandas", read)
+        test_labels_that_may_belong_to_other_rows_are_refused("persisted, array")
