@@ -189,13 +189,17 @@ def _add_tasks(order: Order, graph: Mapping[Any, Any]) -> None:
             order.moves.add(Move(name, _SHUFFLE, repeats=False))
         elif _REGROUPING_TASKS.search(name):
             order.moves.add(Move(name, _SHUFFLE, repeats=not may_fuse))
-        elif re.fullmatch("frompandas-[0-9a-f]+", name) and not isinstance(graph[keys[0]], Alias):
+        elif re.fullmatch("frompandas-[0-9a-f]+", name) and not _is_alias(graph[keys[0]]):
             first, *others = dask.compute(*(_index_at(key, graph[key]) for key in sorted(keys)))
             index = first.append(others)
             if index.is_monotonic_increasing:
                 order.sources.add(token := _token(index))
                 if not isinstance(first, pd.RangeIndex):
                     order.moves.add(Move(token, _FROM_PANDAS, source=token))
+
+
+def _is_alias(task: Any) -> bool:
+    return isinstance(task, Alias | tuple)  # Dask 2025.1 gives the bare key
 
 
 def _index_at(key: Any, task: Any) -> Any:

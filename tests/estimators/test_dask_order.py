@@ -197,7 +197,7 @@ def test_the_svm_refuses_labels_that_dask_sorted():
 
 
 def test_on_a_cluster_whose_shuffles_are_others(read):
-    options = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+    options = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with Client(n_workers=2, threads_per_worker=1, processes=False, **options):
         for name in ("merged", "shuffled"):
             test_columns_of_one_frame_are_always_paired(name, read)
