@@ -36,6 +36,8 @@ def _parts(cell: Any) -> dict[str, str]:
 def _iso(cell: Any) -> datetime | None:
     if isinstance(cell, np.datetime64):
         return None if np.isnat(cell) else pd.Timestamp(cell)
+    if str(cell).isdecimal() and len(str(cell)) > len("20200324"):
+        return None  # a count of seconds could pass for a date and a time
     with suppress(ValueError):
         is_typed = isinstance(cell, datetime) and cell is not pd.NaT
         return cell if is_typed else datetime.fromisoformat(str(cell).strip())

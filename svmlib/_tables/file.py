@@ -15,7 +15,7 @@ from zipfile import is_zipfile
 import numpy as np
 import pandas as pd
 
-from .cells import check_names, check_size, key
+from .cells import MISSING, check_names, check_size, key
 from .dates import is_date
 from .numbers import reading
 from .sheet import as_shown, check_formulas
@@ -169,15 +169,28 @@ def _skipped(top: Grid, label: Any, options: Mapping[str, Any]) -> dict[str, Any
     in_use = {place for place in counts if place and 2 * counts[place] >= sum(map(bool, filled))}
     first_full = next((n for n, own in enumerate(filled) if own and own >= in_use), len(top) - 1)
 
-    def is_value(n: int, place: int) -> bool:
-        return place in filled[n] and (reading(top[n][place]).is_number or is_date(top[n][place]))
+    distinct = set(map(tuple, top))  # a header may be repeated
+    n_alike = Counter(cell for row in distinct for cell in enumerate(row))
+
+    def is_value(n: int, at: int) -> bool:
+        cell = top[n][at]
+        return (
+            n_alike[at, cell] > 1
+            or key(cell) in MISSING
+            or reading(cell).is_number
+            or is_date(cell)
+        )
 
     def names_in(n: int) -> float:
-        """A number is seldom a name, and a word above a number nearly always is."""
+        """A value is seldom a name, and a word above a value nearly always is."""
         below = next((m for m in range(n + 1, len(top)) if filled[m]), n)
-        return sum(0.5 if is_value(n, at) else 1 + 2 * is_value(below, at) for at in filled[n])
+        above = {at for at in filled[below] if is_value(below, at)}
+        return sum(0.5 if is_value(n, at) else 1 + 2 * (at in above) for at in filled[n])
 
-    return {"skiprows": max(_naming(top, label) or range(first_full + 1), key=names_in)}
+    named = _naming(top, label)  # later ones may be cases, as with a label "spam"
+    choices = [n for n in named if n <= first_full or n in named[:2]] or range(first_full + 1)
+    fuller = [n for n in choices if len(filled[n]) > len(filled[choices[0]])]
+    return {"skiprows": max([choices[0], *fuller], key=names_in)}
 
 
 def _naming(top: Grid, label: Any) -> list[int]:

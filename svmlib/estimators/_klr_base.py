@@ -26,7 +26,7 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 def _lazy_for_dask(method: Method) -> Method:
-    """Given a Dask collection, the method returns Dask arrays and computes nothing."""
+    """Given a Dask collection, the method returns lazy Dask arrays."""
 
     @wraps(method)
     def wrapper(self: Any, X: Any, **arguments: Any) -> Any:

@@ -102,6 +102,12 @@ def test_the_table_is_found_without_a_label(text, saved):
     assert X["age"].tolist() == ["31"] * 8
 
 
+@pytest.mark.parametrize("header", ["0,1,spam", "a,,spam", ",town,spam"])
+def test_a_class_with_the_name_of_the_label_is_no_header(header, saved):
+    rows = "0,NA,spam\n1,5,ham\n2,NA,spam\n3,6,ham\n"
+    assert read_table(saved(f"{header}\n{rows}"), label="spam")[1].tolist() == ["spam", "ham"] * 2
+
+
 def test_no_new_row_is_lost_in_silence(saved):
     assert read_table(saved('c\n1\n""\n3\n'))["c"].isna().tolist() == [False, True, False]
     with pytest.warns(UserWarning, match="empty or as a header: 1, first at data row 2"):
