@@ -45,6 +45,17 @@ def check_choice(name: str, value: Any, choices: tuple[Any, ...], or_else: str =
         raise ValueError(f"Unknown {name} {value!r}. It must be one of {listed}{or_else}.")
 
 
+def refuse_masked(**arguments: Any) -> None:
+    """Call this before any conversion to an array, which would use the values under a mask."""
+    for name, value in arguments.items():
+        for part in value if isinstance(value, list | tuple) else [value]:
+            if isinstance(part, np.ma.MaskedArray) and np.count_nonzero(np.ma.getmask(part)):
+                raise ValueError(
+                    f"{name} has a masked value, which is as missing as NaN. "
+                    "Fill it in, or drop its row."
+                )
+
+
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the line that called into svmlib."""
     frame, level = inspect.currentframe(), 1

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, check_cv
 from sklearn.utils import check_random_state
 
-from .._checks import check_count, warn
+from .._checks import check_count, refuse_masked, warn
 from .._gram import tables
 from .dependence import Dependence
 from .labels import refuse_missing
@@ -171,6 +171,7 @@ def group_codes(groups: Any, data: TrainingSet) -> np.ndarray:
     n_rows = tables.n_rows(data.X)
     if np.shape(groups) != (n_rows,):
         raise ValueError(f"groups has shape {np.shape(groups)}, but there are {n_rows} rows.")
+    refuse_masked(groups=groups)
     refuse_missing(np.asarray(groups, dtype=object), "groups has a missing value")
     return np.unique(np.asarray(groups)[data.rows], return_inverse=True)[1]
 

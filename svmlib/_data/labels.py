@@ -6,6 +6,8 @@ import numpy as np
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from .._checks import refuse_masked
+
 # The SVM fits half a million pairs for this many. More are an identifier, given by mistake.
 MOST_CLASSES = 1000
 
@@ -17,6 +19,7 @@ def read_labels(y: Any, n_rows: int, is_whole: bool = True) -> tuple[np.ndarray,
     """
     if y is None:
         raise ValueError("A classifier requires y to be passed, but the target y is None.")
+    refuse_masked(y=y)
     labels = _as_vector(y)
     if len(labels) != n_rows:
         raise ValueError(

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import validate_data
 
+from .._checks import refuse_masked
 from .._gram import tables
 from .._gram.tables import Table
 from ..kernels import Kernel
@@ -16,6 +17,7 @@ def read_rows(estimator: Any, X: Any, kernel: Kernel, reset: bool) -> Table:
     """With ``reset``, record the columns on the estimator. Otherwise compare them."""
     if kernel.reads_own_rows:
         return _encoded(estimator, X, kernel, reset)
+    refuse_masked(X=X)
     if (points := _plain_numbers(estimator, X, reset)) is not None:
         return points
     _refuse_non_numeric_columns(X)
@@ -28,6 +30,7 @@ def _encoded(estimator: Any, X: Any, kernel: Kernel, reset: bool) -> Table:
     if tables.n_rows(X) == 0:
         raise ValueError("X has no rows.")
     rows = kernel.encode(X)
+    refuse_masked(X=rows)  # only now, since a learned kernel reads missing values
     # A kernel that encodes its table also checks it. Lists may hold rows of any length.
     if (reset or rows is X) and len(getattr(X, "shape", ())) == 2:
         validate_data(estimator, X, reset=reset, skip_check_array=True)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from .._checks import check_choice
+from .._checks import check_choice, refuse_masked
 
 
 def checked_weights(
@@ -15,6 +15,7 @@ def checked_weights(
 ) -> np.ndarray:
     if sample_weight is None:
         return np.ones(n_rows)
+    refuse_masked(sample_weight=sample_weight)
     weight = np.asarray(sample_weight)
     weight = np.full(n_rows, weight) if weight.ndim == 0 else weight
     weight = check_array(weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")

@@ -7,6 +7,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.utils import _safe_indexing, check_array
 
+from .._checks import refuse_masked
+
 Table: TypeAlias = Any  # np.ndarray or sparse.csr_array; for a kernel function, any rows
 Index = slice | np.ndarray
 
@@ -50,6 +52,7 @@ def n_bytes(X: Table) -> int:
 
 
 def as_numbers(X: Any) -> Table:
+    refuse_masked(X=X)
     return canonical(check_array(X, **AS_NUMBERS))
 
 

@@ -11,7 +11,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import all_or_nothing, check_choice, check_count, check_finite, check_positive, warn
+from .._checks import (
+    all_or_nothing,
+    check_choice,
+    check_count,
+    check_finite,
+    check_positive,
+    refuse_masked,
+    warn,
+)
 from .._data.rows import read_rows
 from .._data.training_set import TrainingSet, training_set
 from .._gram import MEGABYTE
@@ -48,6 +56,11 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         """The class with the largest score; with two classes, the second if the score is > 0."""
         best = links.best_class(self.decision_function(X))
         return self.classes_[best]
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy."""
+        refuse_masked(y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from .._checks import check_choice, check_count
+from .._checks import check_choice, check_count, refuse_masked
 from .._data.folds import seed_from
 from .._data.training_set import TrainingSet
 from .._fitting.klr_problem import ExactProblem, LandmarkProblem, Options, klr_problem
@@ -92,6 +92,7 @@ class BaseKLR(ProbabilisticClassifier):
                 "It also needs K_train, the matrix that fit was given."
             )
         if K_diagonal is not None:
+            refuse_masked(K_diagonal=K_diagonal)
             diagonal = check_array(K_diagonal, ensure_2d=False, input_name="K_diagonal")
             if diagonal.shape != (n_rows := tables.n_rows(points),):
                 raise ValueError(f"K_diagonal has shape {diagonal.shape}, but X has {n_rows} rows.")

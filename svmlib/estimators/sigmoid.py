@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
+from .._checks import refuse_masked
 from .._data.weights import checked_weights
 from ..solvers.sigmoid import solve_sigmoid
 
@@ -16,6 +17,7 @@ def fit_sigmoid(
     Of the two labels in ``y``, the one that sorts last is the positive one. LIBSVM and
     scikit-learn write the sigmoid with the opposite signs of A and B.
     """
+    refuse_masked(scores=scores, y=y)
     values = column_or_1d(check_array(scores, ensure_2d=False, dtype=float, input_name="scores"))
     labels = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"))
     check_consistent_length(values, labels)

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..._checks import all_or_nothing
+from ..._checks import all_or_nothing, refuse_masked
 
 
 class LinearClassifier(ClassifierMixin, BaseEstimator):
@@ -25,6 +25,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """The score of each row."""
         check_is_fitted(self)
+        refuse_masked(X=X)
         rows = validate_data(self, X, dtype=np.float64, reset=False)
         return rows @ self.coef_[0] + self.intercept_[0]
 
@@ -33,6 +34,11 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         positive = self.decision_function(X) > 0
         return self.classes_[positive.astype(int)]
 
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy."""
+        refuse_masked(y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
+
     @contextmanager
     def _fitting(self, X: ArrayLike, y: ArrayLike) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield float rows and labels of -1 and +1. On any failure, undo the whole fit."""
@@ -40,6 +46,7 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
             yield self._rows_and_signs(X, y)
 
     def _rows_and_signs(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        refuse_masked(X=X, y=y)
         rows, labels = validate_data(self, X, y, dtype=np.float64, order="C")
         if np.abs(rows).max() > 1e100:
             raise ValueError("X has values beyond 1e100, so scores could overflow. Rescale it.")
