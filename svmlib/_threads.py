@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
@@ -18,10 +19,13 @@ from joblib import cpu_count
 from sklearn.utils import gen_batches
 from threadpoolctl import ThreadpoolController
 
+from ._budget import at_once
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _LANES = 16  # enough to balance the cores of a laptop, and few enough to hold a sum for each
+_BYTES_OF_A_THREAD = 2**23  # a tile of kernel values, and three more on the way to it
 # Its check of the arguments takes twenty times as long as the work, and refuses a length of 0.
 _gen_batches = inspect.unwrap(gen_batches)
 
@@ -92,8 +96,13 @@ def checkpoint() -> None:
         raise CancelledError
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Apply ``function`` to each item on the team's threads. Nested calls run in place."""
+def parallel_map(
+    function: Callable[[Item], Result], items: Iterable[Item], bytes_each: int = _BYTES_OF_A_THREAD
+) -> list[Result]:
+    """Apply ``function`` to each item, on as many of the team's threads as have room.
+
+    Nested calls run in place.
+    """
     work = list(items)
     results: list[Any] = [None] * len(work)
     queue = enumerate(work)
@@ -120,11 +129,14 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
         drain()
         return results
     with own_threads() as size:
+        size = at_once(size, bytes_each)
         if min(size, len(work)) < 2:
             drain()
             return results
         stop = threading.Event()
-        helpers = [_Team.pool.submit(drain_or_stop_all, stop) for _ in range(size - 1)]
+        helpers = [
+            _Team.pool.submit(copy_context().run, drain_or_stop_all, stop) for _ in range(size - 1)
+        ]
         try:
             drain_or_stop_all(stop)
             for helper in helpers:

@@ -9,6 +9,7 @@ import svmlib
 ROOT = Path(svmlib.__file__).parent
 # A part may import itself, and the parts in earlier lines.
 LAYERS = [
+    {"_budget"},
     {"_checks", "_compiled", "_lazy", "_moved", "_threads", "losses"},
     {"_gram"},
     {"kernels", "solvers"},

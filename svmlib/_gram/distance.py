@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from . import codes
-from .matrices import Gram
-from .tables import Table
+from .matrices import Gram, Strip
+from .tables import Index, Table
 
 _LOWEST_EXPONENT = -600  # below it, subnormal numbers would slow every later product
 
@@ -42,6 +42,23 @@ class ColumnwiseGram(DistanceGram):
         """``costs`` holds what two different codes add in each of their columns."""
         super().__init__(X, Y)
         self._costs = costs
+
+    def strip_of(self, points: Table, dtype: type = np.float64) -> Strip:
+        def tile(columns: Index) -> np.ndarray:
+            return self.values_at(self.distances(points, self.Y[columns]))
+
+        return tile
+
+    def values_at(self, distances: np.ndarray) -> np.ndarray:
+        """The kernel's values. They may overwrite the distances."""
+        raise NotImplementedError
+
+    def share_of(self, column: int, points: np.ndarray) -> np.ndarray:
+        """What one column adds to the distances between dense points and all of ``Y``."""
+        differences = points[:, column, None] - self.Y[:, column]
+        if (code := column + len(self._costs) - self.Y.shape[1]) >= 0:
+            return self._costs[code] * (differences != 0)
+        return differences**2 if self.squared else np.abs(differences)
 
     def plain_distances(self, A: Table, B: Table) -> np.ndarray:
         """The sum over columns of numbers, without the compiler."""

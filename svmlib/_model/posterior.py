@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from .._budget import at_once
 from .._gram import Gram, require_memory, tables
 from .._gram.tables import Table
 from .._threads import own_threads, parallel_map, slices
@@ -74,7 +75,9 @@ class Posterior:
             k = variance.shape[1]
             return variance + (own - cross.diagonal)[:, None] / k if k > 1 else variance
 
-        blocks = parallel_map(block, slices(tables.n_rows(X), _ROWS_AT_ONCE))
+        bytes_each = 8 * 8 * self._gram.shape[0]  # a row's kernel values, and their copies
+        step = at_once(_ROWS_AT_ONCE, bytes_each)
+        blocks = parallel_map(block, slices(tables.n_rows(X), step), step * bytes_each // 2)
         return np.concatenate(blocks) / (2 * self._lam)
 
     def _variance(self, cross: Gram, diagonal: np.ndarray) -> np.ndarray:

@@ -1,14 +1,17 @@
 """The kernel that ``AutoKernelClassifier`` learns."""
 
+from collections.abc import Callable
 from typing import Any
 
 import joblib
 import numpy as np
 
+from .._budget import at_once
 from .._data.encoder import Encoder
 from .._data.variables import Category
 from .._gram import Gram
 from .._gram.tables import Table
+from .._threads import slices
 from ..kernels import Kernel
 from ..kernels._base import TiledKernel, TileGradient
 
@@ -45,6 +48,24 @@ class TableKernel(TiledKernel):
 
     def encode(self, X: Any) -> np.ndarray:
         return self.features(self.encoder.positions(X))
+
+    def by_parts(
+        self, function: Callable[[np.ndarray], np.ndarray], X: Any, n_scores: int
+    ) -> np.ndarray:
+        """``function(encode(X))``, on as many rows at a time as there is room for."""
+        # The table is read whole, for one warning and for errors that count its rows.
+        positions = self.encoder.positions(X)
+        width = sum(height.size // len(height) for term in self.heights for height in term)
+        # The features are held twice while they are stacked, and a link copies the scores.
+        parts = slices(len(positions), at_once(len(positions), 8 * (2 * width + 4 * n_scores)))
+        first = function(self.features(positions[parts[0]]))
+        if len(parts) == 1:
+            return first
+        result = np.empty((len(positions), *first.shape[1:]), first.dtype)
+        result[parts[0]] = first
+        for rows in parts[1:]:
+            result[rows] = function(self.features(positions[rows]))
+        return result
 
     def features(self, positions: np.ndarray) -> np.ndarray:
         """From the encoder's positions, term after term. Without variables, they are all 0."""

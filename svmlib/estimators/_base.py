@@ -1,6 +1,6 @@
 """What the estimators share: their common arguments, and the steps around a fit or a prediction."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
@@ -54,7 +54,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The class with the largest score; with two classes, the second if the score is > 0."""
-        best = links.best_class(self.decision_function(X))
+        best = self._from_decision(links.best_class, X)
         return self.classes_[best]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -134,6 +134,9 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
         refuse_lazy(self, X=X)
         return read_rows(self, X, self.kernel_, reset=False)
 
+    def _from_decision(self, link: Callable[[np.ndarray], np.ndarray], X: ArrayLike) -> np.ndarray:
+        return link(self.decision_function(X))
+
     def _warn_unconverged(self, gap: float, regularize: str, what: str = "The fit") -> None:
         more = "raise max_iter, " if self._iteration_limit else ""
         solver = "use solver='auto', " if self.solver != "auto" else ""
@@ -150,8 +153,9 @@ class ProbabilisticClassifier(KernelClassifier):
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
         """The logarithm of ``predict_proba``, finite even where that rounds to zero."""
-        return links.log_probabilities(self.decision_function(X))
+        return self._from_decision(links.log_probabilities, X)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """The probability of each class, in the order of ``classes_``."""
-        return np.exp(self.predict_log_proba(X))
+        logarithms = self.predict_log_proba(X)
+        return np.exp(logarithms, out=logarithms)

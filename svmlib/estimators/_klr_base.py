@@ -14,6 +14,7 @@ from .._data.training_set import TrainingSet
 from .._fitting.klr_problem import ExactProblem, LandmarkProblem, Options, klr_problem
 from .._fitting.progress import Progress
 from .._gram import tables
+from .._gram.tables import Table
 from .._lazy import is_lazy, require_dask
 from .._model import links
 from .._model.expansion import expansion_of
@@ -57,8 +58,7 @@ class BaseKLR(ProbabilisticClassifier):
     @_lazy_for_dask
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """The log-odds. For several classes, the scores whose softmax is the probability."""
-        points = self._checked(X)
-        return expansion_of(self).scores(points, links.with_exact_ties)
+        return self._of_rows(self._scores, X)
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy. For a Dask collection it is counted on the workers."""
@@ -85,7 +85,31 @@ class BaseKLR(ProbabilisticClassifier):
             For ``kernel="precomputed"`` only: the matrix that ``fit`` was given, and the kernel
             of each new row with itself.
         """
-        points, diagonal = self._checked(X), None
+        both = self._of_rows(lambda points: self._moments(points, K_train, K_diagonal), X)
+        return both[:, 0], both[:, 1]
+
+    def log_marginal_likelihood(self, *, K_train: ArrayLike | None = None) -> float:
+        """The Laplace approximation of the log evidence, for the prior of the variances.
+
+        The flat prior of the bias has density 1, so compare only models that agree in
+        ``fit_intercept``. With landmarks, it is the evidence of the restricted model.
+        ``K_train`` is as in ``latent_mean_and_variance``.
+        """
+        check_is_fitted(self, "kernel_")
+        return self._posterior(K_train).log_marginal_likelihood()
+
+    def _of_rows(self, function: Callable[[Table], np.ndarray], X: ArrayLike) -> np.ndarray:
+        """A function of the checked rows, which treats each on its own."""
+        return function(self._checked(X))
+
+    def _scores(self, points: Table) -> np.ndarray:
+        return expansion_of(self).scores(points, links.with_exact_ties)
+
+    def _moments(
+        self, points: Table, K_train: ArrayLike | None, K_diagonal: ArrayLike | None
+    ) -> np.ndarray:
+        """Each row's mean and variance, along the second axis."""
+        diagonal = None
         if self.kernel_.is_pairwise != (K_diagonal is not None):
             raise ValueError(
                 "A precomputed kernel, and no other, needs K_diagonal: K(x, x) for each row of X. "
@@ -97,18 +121,8 @@ class BaseKLR(ProbabilisticClassifier):
             if diagonal.shape != (n_rows := tables.n_rows(points),):
                 raise ValueError(f"K_diagonal has shape {diagonal.shape}, but X has {n_rows} rows.")
         variance = self._posterior(K_train).variance(points, diagonal)
-        mean = expansion_of(self).scores(points, links.with_exact_ties)
-        return mean, variance.reshape(mean.shape)
-
-    def log_marginal_likelihood(self, *, K_train: ArrayLike | None = None) -> float:
-        """The Laplace approximation of the log evidence, for the prior of the variances.
-
-        The flat prior of the bias has density 1, so compare only models that agree in
-        ``fit_intercept``. With landmarks, it is the evidence of the restricted model.
-        ``K_train`` is as in ``latent_mean_and_variance``.
-        """
-        check_is_fitted(self, "kernel_")
-        return self._posterior(K_train).log_marginal_likelihood()
+        mean = self._scores(points)
+        return np.stack([mean, variance.reshape(mean.shape)], axis=1)
 
     def _posterior(self, K_train: ArrayLike | None) -> Posterior:
         if self.kernel_.is_pairwise != (K_train is not None):

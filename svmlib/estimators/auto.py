@@ -1,5 +1,6 @@
 """Kernel logistic regression on a raw table, with a kernel that is learned from it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._budget import limited_to
 from .._checks import all_or_nothing, check_positive
 from .._data.cells import columns_of, has_names
 from .._data.encoder import Encoder, fitted_encoder
@@ -20,8 +22,8 @@ from .._fitting.learning.sample import merged
 from .._fitting.learning.size import affordable_landmarks
 from .._fitting.progress import progress_bar
 from .._lazy import refuse_lazy
-from .._model import links
 from .._model.expansion import expansion_of
+from .._model.table_kernel import TableKernel
 from .._threads import own_threads
 from ..kernels import Laplacian
 from ._held_out import HoldsRowsOut, by_value
@@ -78,6 +80,7 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     )
     n_landmarks = None
     _method = Method()
+    kernel_: TableKernel
 
     def __init__(
         self,
@@ -104,12 +107,13 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
         The scale of the weights matters only in a table of counts. With ``groups``, the model is
         made for rows from new groups.
         """
-        with all_or_nothing(self), own_threads():
-            check_positive("memory_limit", self.memory_limit)
+        check_positive("memory_limit", self.memory_limit)
+        with all_or_nothing(self), own_threads(), limited_to(self._memory):
             options = self._options()
             data, encoder = self._read(X, y, sample_weight)
             in_own_units = replace(data, X=encoder.values(data.X))
             dependence = self._dependence(in_own_units, groups, encoder.is_category)
+            del in_own_units  # a copy of the table
             data, encoder = self._without_variables(data, encoder, dependence.row_numbers)
             self.n_landmarks_ = affordable_landmarks(data, options.memory)
             options = options._replace(n_landmarks=self.n_landmarks_)
@@ -129,9 +133,7 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
                 self.classes_, self.kernel_ = data.classes, learned.kernel
                 self.lam_ = final_lam(learned, data, dependence, folds, options, progress)
                 self._fit_at(self.lam_, data, options, progress)
-            self.feature_importances_ = importances(
-                learned.kernel, self._probabilities, self.support_vectors_.shape, rows, options.seed
-            )
+            self.feature_importances_ = importances(learned, expansion_of(self), rows, options.seed)
         return self
 
     def __sklearn_tags__(self) -> Tags:
@@ -159,11 +161,11 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
         self._warn_of_row_numbers(encoder.variables[index].column for index in row_numbers)
         return replace(data, X=np.delete(data.X, row_numbers, axis=1)), encoder.without(row_numbers)
 
-    def _checked(self, X: Any) -> np.ndarray:
+    def _from_decision(self, link: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
+        return self._of_rows(lambda points: link(self._scores(points)), X)
+
+    def _of_rows(self, function: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
         if "kernel_" not in vars(self):
             check_is_fitted(self, "kernel_")
-        return self.kernel_.encode(X)
-
-    def _probabilities(self, encoded: np.ndarray) -> np.ndarray:
-        scores = expansion_of(self).scores(encoded, links.with_exact_ties)
-        return np.exp(links.log_probabilities(scores))
+        with limited_to(self._memory):
+            return self.kernel_.by_parts(function, X, len(self.classes_))

@@ -7,9 +7,9 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import manhattan_distances
 
 from .._checks import check_all_positive, check_positive
-from .._gram import Gram, Strip, codes, tables
+from .._gram import Gram, codes, tables
 from .._gram.distance import ColumnwiseGram
-from .._gram.tables import Index, Table
+from .._gram.tables import Table
 from ._base import TiledKernel, TileGradient
 
 
@@ -51,13 +51,9 @@ class _LaplacianGram(ColumnwiseGram):
         super().__init__(X, Y, costs)
         self._gamma = gamma
 
-    def strip_of(self, points: Table, dtype: type = np.float64) -> Strip:
-        def tile(columns: Index) -> np.ndarray:
-            exponent = self.distances(points, self.Y[columns])
-            exponent *= -self._gamma
-            return self.exp(exponent)
-
-        return tile
+    def values_at(self, distances: np.ndarray) -> np.ndarray:
+        distances *= -self._gamma
+        return self.exp(distances)
 
     def plain_distances(self, A: Table, B: Table) -> np.ndarray:
         if tables.is_wide_and_sparse(A) or tables.is_wide_and_sparse(B):

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import check_all_positive, check_choice, check_positive
-from .._gram import Gram, Strip, codes, tables
+from .._gram import Gram, codes, tables
 from .._gram.distance import ColumnwiseGram
-from .._gram.tables import Index, Table
+from .._gram.tables import Table
 from ._base import TiledKernel, TileGradient
 
 _SAME_POINT = 1e-8  # a closer pair adds less to the gradient than 1 / t would add to its rounding
@@ -68,17 +68,13 @@ class _MaternGram(ColumnwiseGram):
         super().__init__(X, Y, costs)
         self._rate, self._nu = 4 * nu * gamma, nu
 
-    def strip_of(self, points: Table, dtype: type = np.float64) -> Strip:
-        def tile(columns: Index) -> np.ndarray:
-            t = self.distances(points, self.Y[columns])
-            t *= self._rate
-            np.sqrt(t, out=t)
-            values = self.exp(-t)
-            if self._nu > 0.5:
-                values *= 1 + t if self._nu == 1.5 else 1 + t * (1 + t / 3)
-            return values
-
-        return tile
+    def values_at(self, distances: np.ndarray) -> np.ndarray:
+        distances *= self._rate
+        t = np.sqrt(distances, out=distances)
+        values = self.exp(-t)
+        if self._nu > 0.5:
+            values *= 1 + t if self._nu == 1.5 else 1 + t * (1 + t / 3)
+        return values
 
     def plain_distances(self, A: Table, B: Table) -> np.ndarray:
         return tables.squared_distances(A, B)

@@ -28,8 +28,12 @@ class OnColumns(TiledKernel):
 
     def transform(self, X: Table) -> Table:
         """The points that the inner kernel sees."""
+        columns = np.asarray(self.columns)
+        is_span = 0 <= columns[0] <= columns[-1] < X.shape[1] and (np.diff(columns) == 1).all()
+        if is_span and not sparse.issparse(X):  # a view spares a copy of the table
+            return X[:, columns[0] : columns[-1] + 1]
         try:
-            chosen = X[:, np.asarray(self.columns)]
+            chosen = X[:, columns]
         except IndexError:
             raise ValueError(f"X has {X.shape[1]} columns, too few for {self!r}.") from None
         return chosen.sorted_indices() if sparse.issparse(X) else np.ascontiguousarray(chosen)

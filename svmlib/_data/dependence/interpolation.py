@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
+from ..._budget import at_once
 from ..._threads import slices
 from .neighbours import Nearest
 from .points import Points
@@ -60,10 +61,8 @@ def _ends(digits: np.ndarray, Z: np.ndarray) -> np.ndarray:
     ends, most = itself[0], max(int(np.sqrt(_PAIRS_IN_A_ROUND / len(Z))), 32)
     for _ in range(_ROUNDS):
         search = NearestNeighbors(n_neighbors=min(most, len(ends))).fit(Z[ends])
-        near, parents = ends[search.kneighbors(Z, return_distance=False)], itself.copy()
-        for rows in slices(len(Z), _PAIRS_AT_ONCE // near.shape[1] ** 2 + 1):
-            miss, pair = _between(digits, itself[0, rows], near[rows])
-            parents[:, rows] = np.where(miss < 1, pair, itself[:, rows])
+        miss, pair = _between(digits, itself[0], ends[search.kneighbors(Z, return_distance=False)])
+        parents = np.where(miss < 1, pair, itself)
         ends = np.flatnonzero(parents[0] == parents[1])
     # Beside an end, rounding hides the angle. Such a row is a near copy of that end.
     search = NearestNeighbors(radius=np.sqrt(digits.shape[1] / 12) / _SINE).fit(digits[ends])
@@ -80,6 +79,15 @@ def _between(
 
     The first is the squared distance from their segment, over what rounding can cause.
     """
+    n_pairs = others.shape[1] ** 2
+    parts = slices(len(rows), at_once(_PAIRS_AT_ONCE // n_pairs + 1, 5 * 8 * n_pairs))
+    misses, pairs = zip(*(_block_between(digits, rows[part], others[part]) for part in parts))
+    return np.concatenate(misses), np.hstack(pairs)
+
+
+def _block_between(
+    digits: np.ndarray, rows: np.ndarray, others: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     rays = digits[others] - digits[rows, None]
     uv = rays @ rays.transpose(0, 2, 1)
     uu = np.einsum("nkk->nk", uv)

@@ -10,9 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
+from scipy.linalg import pinv
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from ..._budget import at_once
+from ..._threads import slices
 from .points import significance
 
 _INDEX_BITS = 12  # rows are compared within parts of 4,096, which makes the time linear
@@ -55,22 +58,23 @@ def nearest_rows(Z: np.ndarray, of_all: bool = False) -> Nearest:
     count, found = min(len(Z) // 8, _MOST_NEIGHBOURS), []
     for part in _parts(Z, np.arange(len(Z))):
         size = -(-n_probes * len(part) // len(Z))
-        probes = np.arange(size) * len(part) // size
         # (z, 1, |z|²) times (−2z', |z'|², 1) is the squared distance.
         right = np.ones((len(part), Z.shape[1] + 2), np.float32)
         right[:, :-2] = Z if len(part) == len(Z) else Z[part]
         right[:, -1] = np.einsum("nj,nj->n", right[:, :-2], right[:, :-2])
-        left = -2 * right[probes]
-        left[:, -2], left[:, -1] = right[probes, -1], 1
-        squared = left @ right.T
-        squared[np.arange(size), probes] = np.inf
-        # With each row's index in the last bits of its distance, one quick sort orders both.
-        packed, mask = np.abs(squared, out=squared).view(np.int32), 2**_INDEX_BITS - 1
-        packed &= ~mask
-        packed |= np.arange(len(part), dtype=np.int32)
-        packed.sort()
-        first = packed[:, :count].copy()
-        found.append((part[probes], part[first & mask], np.sqrt(first.view(np.float32))))
+        for block in slices(size, at_once(size, 2 * 4 * len(part))):
+            probes = np.r_[block] * len(part) // size
+            left = -2 * right[probes]
+            left[:, -2], left[:, -1] = right[probes, -1], 1
+            squared = left @ right.T
+            squared[np.arange(len(probes)), probes] = np.inf
+            # With each row's index in the last bits of its distance, one quick sort orders both.
+            packed, mask = np.abs(squared, out=squared).view(np.int32), 2**_INDEX_BITS - 1
+            packed &= ~mask
+            packed |= np.arange(len(part), dtype=np.int32)
+            packed.sort()
+            first = packed[:, :count].copy()
+            found.append((part[probes], part[first & mask], np.sqrt(first.view(np.float32))))
     return Nearest(*map(np.concatenate, zip(*found)))
 
 
@@ -164,9 +168,10 @@ def _closeness_elsewhere(Z: np.ndarray, farther: slice) -> float:
     for part in range(n_parts if n_parts > 1 else 0):
         is_hidden = np.arange(Z.shape[1]) % n_parts == part
         inputs = sample[:, ~is_hidden] - sample[:, ~is_hidden].mean(axis=0)
-        slopes = np.linalg.lstsq(inputs, sample[:, is_hidden])[0]
+        # The order of the products avoids a slope for each pair of columns in a wide table.
+        explained = np.linalg.multi_dot([Z[:, ~is_hidden], pinv(inputs), sample[:, is_hidden]])
         rows, others, _ = nearest_rows(Z[:, ~is_hidden])
-        for rest in (Z[:, is_hidden] - Z[:, ~is_hidden] @ slopes).T:
+        for rest in (Z[:, is_hidden] - explained).T:
             near += np.abs(rest[others[:, 0]] - rest[rows]).mean()
             far += np.abs(rest[others[:, farther]] - rest[rows, None]).mean()
     return near / far if far > _ROUNDING else 1.0

@@ -3,12 +3,16 @@
 Both take the rows as independent. Where they are not, the held-out loss of folds takes their place.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
+from ..._budget import at_once
 from ..._data.variables import Variable
 from ...solvers.klr.evidence import Start, evidence
 from ...solvers.klr.held_out_fit import held_out_fit
 from ..progress import Progress
+from .features import Layout
 from .method import Method
 from .sample import Sample, pairs_of
 from .terms import START_SCALE, Parameters, Rough, Smooth, Term
@@ -28,8 +32,8 @@ _NATS_FOR_HELD_OUT = 600.0  # with less information than this, leave-one-out is 
 class Block:
     """Some rows, with the modes that their last step found."""
 
-    def __init__(self, rows: Sample, terms: list[Term], rng: np.random.Generator) -> None:
-        self.rows, self.layout = rows, terms[0].map.layout(rows.positions)
+    def __init__(self, rows: Sample, rng: np.random.Generator) -> None:
+        self.rows = rows
         self.pairs, self.factor = pairs_of(rows, rng)
         self.entropy = self.factor * sum(pair.entropy(pair.rows.weight) for pair in self.pairs)
         self.held_out_loss = self.entropy
@@ -98,7 +102,12 @@ def learned_terms(
     """The terms, and the clarity of the labels. Each step takes the next block of rows."""
     kinds = [kind for kind, used in ((Rough, method.rough), (Smooth, method.smooth)) if used]
     terms: list[Term] = [kind(variables, sample, method.warp_sd) for kind in kinds]
-    blocks = [Block(rows, terms, rng) for rows in sample.blocks(method.block_rows, rng)]
+    blocks = [Block(rows, rng) for rows in sample.blocks(method.block_rows, rng)]
+
+    @lru_cache(at_once(len(blocks), 40 * blocks[0].rows.positions.size))  # 40 bytes for a cell
+    def layout(block: Block) -> Layout:
+        return terms[0].map.layout(block.rows.positions)
+
     optimizers = [Adam(term.parameters) for term in terms]
     clarity, trust = (0.0, 0.0) if method.adapts else (1.0, 1.0)
     # With more classes, more scores share each width, so leave-one-out overfits less.
@@ -107,7 +116,7 @@ def learned_terms(
         if step == _CAUTIOUS_STEPS and method.adapts:
             clarity, trust = _clarity_and_trust(blocks)
         block = blocks[step % len(blocks)]
-        matrices, gradients = zip(*(term.matrix(block.layout) for term in terms))
+        matrices, gradients = zip(*(term.matrix(layout(block)) for term in terms))
         K = sum(matrices[1:], matrices[0])
         if sample.roles.size:
             G = block.fold_gradient(K) * np.float32(method.fold_share)

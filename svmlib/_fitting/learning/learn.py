@@ -38,6 +38,8 @@ class Learned(NamedTuple):
     optimism: Optimism
     share_left_out: float
     """Of the distinct rows, in choosing λ."""
+    terms: list[tuple[float, Kernel]]
+    """Each scale and kernel of the sum. They take equal spans of the features in turn."""
 
 
 def learn(
@@ -49,7 +51,7 @@ def learn(
     progress: Progress,
 ) -> Learned:
     if not encoder.variables:  # only the bias is left to fit
-        return Learned(TableKernel(encoder, [], Laplacian()), 0.5, Optimism(), 1.0)
+        return Learned(TableKernel(encoder, [], Laplacian()), 0.5, Optimism(), 1.0, [])
     rng = np.random.default_rng(options.seed)
     fitting = max(int(np.sqrt(options.memory / _BYTES_FOR_A_PAIR)), 2 * int(rows.labels.max() + 1))
     method = method._replace(block_rows=min(method.block_rows, max(fitting // 2, 50)))
@@ -65,7 +67,8 @@ def learn(
         by_chance = _CHANCE_GAIN + _MORE_CHANCE_GAIN * np.log(len(encoder.variables))
         optimism = Optimism(float(factor**share_seen), float(by_chance * method.fold_share**0.5))
     lam = lam_by_leave_one_out(terms, left_out, optimism, rng) if by_leave_one_out else None
-    return Learned(_kernel(encoder, terms), lam, optimism, share_left_out)
+    scaled = [(term.scale, term.kernel) for term in terms]
+    return Learned(_kernel(encoder, terms), lam, optimism, share_left_out, scaled)
 
 
 def final_lam(

@@ -107,6 +107,7 @@ def pairs_of(sample: Sample, rng: np.random.Generator) -> tuple[list[Pair], floa
     """Pairs of classes, and the factor with which their sum counts each row's label once."""
     ends = np.cumsum(np.unique(sample.labels, return_counts=True)[1]).tolist()
     spans = [slice(start, stop) for start, stop in zip([0, *ends], ends)]
+    sample = sample._replace(positions=sample.positions[:, :0])  # or each pair would copy them
     seats, pairs = rng.permutation(len(spans)), []
     for first, second in combinations(range(len(spans)), 2):
         apart = abs(seats[first] - seats[second])  # at a round table

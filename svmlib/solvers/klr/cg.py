@@ -12,6 +12,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..._budget import beside_blocks, largest_system
 from ..._gram import Gram
 from ..._gram.low_rank import pivoted_cholesky
 from ..._gram.triangle import Triangle
@@ -47,10 +48,10 @@ class NewtonCG(Descent):
         n = gram.shape[0]
         affordable = max(int(memory / 4 / (8 * n)), _LEAST_RANK)  # in a quarter of the memory
         rank = _RANK if n < _MANY_ROWS else 2 * _RANK
-        rank = min(rank, _LARGEST_INNER_SYSTEM // n_columns, affordable)
+        rank = min(rank, largest_system(_LARGEST_INNER_SYSTEM) // n_columns, affordable)
         self._rank = min(rank, n)
         self._L = pivoted_cholesky(gram, self._rank, with_ones=fit_intercept)
-        self._memory = memory - self._L.nbytes - _WORKING_ARRAYS * 8 * n * n_columns
+        self._memory = beside_blocks(memory) - self._L.nbytes - _WORKING_ARRAYS * 8 * n * n_columns
         self.polishing_steps = int(n * n_columns <= _MOST_POLISHED)
         self._triangle: Triangle | None = None
         self._has_new_pivots = False

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._budget import largest_system
 from .._cholesky import forgiving_cholesky, solver_from
 from .._common import TINY, Stopping
 from .feature_laplace import penalized
@@ -67,7 +68,8 @@ class PrimalNewton:
         n_rows, n_features, n_columns = rows.shape
         self._width = n_features + fit_intercept
         self._small = n_rows * (n_features * n_columns) ** 2 < _SMALL
-        self.is_joint = n_columns == 1 or self._width * n_columns <= _LARGEST_JOINT_SYSTEM
+        largest = largest_system(_LARGEST_JOINT_SYSTEM)
+        self.is_joint = n_columns == 1 or self._width * n_columns <= largest
         self._size = self._width * (n_columns if self.is_joint else 1)  # of one Hessian
 
     def solve(self, lam: float, stopping: Stopping, start: Model | None = None) -> PrimalSolution:

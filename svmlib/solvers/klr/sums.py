@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from ..._budget import at_once
 from ..._threads import slices
 from .feature_laplace import with_ones
 from .features import Features
@@ -131,7 +132,7 @@ class LocalRows:
         width = self.shape[1] + fit_intercept
         size = width * self.shape[2] // len(parts)
         total = np.zeros((len(parts), size, size))
-        for span in slices(len(drawn), _FEATURES_AT_ONCE // width):
+        for span in slices(len(drawn), at_once(_FEATURES_AT_ONCE // width, 4 * 8 * width)):
             Z = self.features.sample(drawn[span], trace if n_rows < np.inf else np.inf)
             Z = with_ones(Z, fit_intercept)
             Z /= np.sqrt(chance[drawn[span], None])

@@ -1,0 +1,43 @@
+"""How ``memory_limit`` reaches the loops that work through a table a block at a time.
+
+An estimator states its limit with ``limited_to``, and each loop asks ``at_once`` for the size of
+its blocks. The answer depends on the limit alone, so results do not depend on the machine.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_SHARE = 1 / 4  # of the limit is for blocks, and the rest for kernel values and factors
+# Beside a store, blocks take this much at most. A large limit can let them pass it by a twentieth,
+# which spares the time of recomputing kernel values.
+_MOST_BESIDE_A_STORE, _SLACK = 2**27, 1 / 20
+
+_limit: ContextVar[float] = ContextVar("memory_limit", default=math.inf)
+
+
+@contextmanager
+def limited_to(n_bytes: float) -> Iterator[None]:
+    """Within another limit, the lower one holds."""
+    token = _limit.set(min(n_bytes, _limit.get()))
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+def at_once(most: int, bytes_each: float) -> int:
+    """How many of ``most`` rows, columns or threads there is room for. At least one."""
+    return max(math.ceil(min(most, _SHARE * _limit.get() / max(bytes_each, 1))), 1)
+
+
+def largest_system(most: int) -> int:
+    """How many of ``most`` unknowns leave room for their matrix, its factor and a copy."""
+    return math.isqrt(at_once(most**2, 3 * 8))
+
+
+def beside_blocks(memory: float) -> float:
+    """What a store of kernel values may fill of its ``memory``."""
+    limit = _limit.get()
+    return memory - max(min(_SHARE * limit, _MOST_BESIDE_A_STORE) - _SLACK * limit, 0)
