@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 _SHARE = 1 / 4  # of the limit is for blocks, and the rest for kernel values and factors
-# Beside a store, blocks take this much at most. A large limit can let them pass it by a twentieth,
-# which spares the time of recomputing kernel values.
+_COPIES = 3  # of its encoded table, that a fit holds
+# Under a large limit, a store of kernel values leaves no room for these: recomputing is too slow.
 _MOST_BESIDE_A_STORE, _SLACK = 2**27, 1 / 20
 
 _limit: ContextVar[float] = ContextVar("memory_limit", default=math.inf)
@@ -37,7 +37,8 @@ def largest_system(most: int) -> int:
     return math.isqrt(at_once(most**2, 3 * 8))
 
 
-def beside_blocks(memory: float) -> float:
-    """What a store of kernel values may fill of its ``memory``."""
+def for_a_store(memory: float, table: object) -> float:
+    """What kernel values may fill of their ``memory``, beside blocks and copies of the table."""
     limit = _limit.get()
-    return memory - max(min(_SHARE * limit, _MOST_BESIDE_A_STORE) - _SLACK * limit, 0)
+    beside = min(_SHARE * limit + _COPIES * getattr(table, "nbytes", 0), _MOST_BESIDE_A_STORE)
+    return memory - max(beside - _SLACK * limit, 0)

@@ -22,7 +22,6 @@ from . import landmarks
 
 _MOST_UNKNOWNS_FOR_NEWTON = 500  # beyond this, conjugate gradients are quicker than a factor
 _MOST_LINEAR_FEATURES = 2000  # the same for a factor in w
-_ARRAYS_OF_SCORES = 16  # that a fit in w holds at once
 
 
 class Options(NamedTuple):
@@ -148,11 +147,11 @@ def klr_problem(data: TrainingSet, options: Options) -> ExactProblem | LandmarkP
         return ExactProblem(data, options)
     n_columns, rng = _n_columns(data), np.random.default_rng(options.seed)
     memory = landmarks.spare_memory(count, n_columns, options.memory)
-    memory -= _ARRAYS_OF_SCORES * 8 * n_rows * n_columns
+    memory -= landmarks.ARRAYS_OF_SCORES * 8 * n_rows * n_columns
     one_of_each_class = np.unique(data.labels, return_index=True)[1]
     pool = data.part(landmarks.pool_positions(n_rows, one_of_each_class, count, rng))
     span = landmarks.chosen_span(pool, count, rng, memory)
-    rows = landmarks.landmark_rows(data, span, memory)
+    rows = landmarks.rows_within(data, span, memory)
     return LandmarkProblem(rows, span, options.fit_intercept, data.weight.sum(), data)
 
 

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..._budget import beside_blocks, largest_system
+from ..._budget import for_a_store, largest_system
 from ..._gram import Gram
 from ..._gram.low_rank import pivoted_cholesky
 from ..._gram.triangle import Triangle
@@ -51,7 +51,8 @@ class NewtonCG(Descent):
         rank = min(rank, largest_system(_LARGEST_INNER_SYSTEM) // n_columns, affordable)
         self._rank = min(rank, n)
         self._L = pivoted_cholesky(gram, self._rank, with_ones=fit_intercept)
-        self._memory = beside_blocks(memory) - self._L.nbytes - _WORKING_ARRAYS * 8 * n * n_columns
+        working = self._L.nbytes + _WORKING_ARRAYS * 8 * n * n_columns
+        self._memory = for_a_store(memory, gram.X) - working
         self.polishing_steps = int(n * n_columns <= _MOST_POLISHED)
         self._triangle: Triangle | None = None
         self._has_new_pivots = False

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from ..._budget import beside_blocks
+from ..._budget import for_a_store
 from ..._gram import Gram, tables
 from ..._gram.tables import Table
 from ..._threads import checkpoint, parallel_map, parallel_sum, slices
@@ -60,7 +60,8 @@ class LandmarkFeatures(Features):
     def __init__(self, gram: Gram, root: np.ndarray, memory: float) -> None:
         super().__init__(gram)
         self._gram, self._root = gram, root
-        capacity = int(np.clip(beside_blocks(memory) // (8 * gram.shape[1]), 0, gram.shape[0]))
+        memory = for_a_store(memory, gram.X)
+        capacity = int(np.clip(memory // (8 * gram.shape[1]), 0, gram.shape[0]))
         self._store = np.empty((capacity, gram.shape[1]))
         self._filled: set[int] = set()
 

@@ -5,6 +5,7 @@ lost one can be computed again.
 """
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -150,3 +151,18 @@ class LocalRows:
             scores = self.scores(model.w) + model.bias
             known = self._curved = model, self.loss(model.lam).curvature(scores)
         return known[1]
+
+
+class PartedRows:
+    """Rows whose scores are too many to hold. Each pass makes every part anew."""
+
+    def __init__(self, part: Callable[[slice], LocalRows], n_rows: int, step: int) -> None:
+        self._part, self._spans = part, slices(n_rows, step)
+        self.shape = (n_rows, *part(slice(0, 1)).shape[1:])
+
+    def total(self, method: Callable[..., Total], *arguments: Any) -> Total:
+        return reduce(_added, (method(self._part(span), *arguments) for span in self._spans))
+
+
+def _added(first: Any, second: Any) -> Any:
+    return first._make(map(_added, first, second)) if hasattr(first, "_make") else first + second
