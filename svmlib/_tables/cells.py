@@ -160,8 +160,8 @@ def matched(
     if names is None:
         if len(table) != n_columns:
             raise ValueError(
-                f"X has {len(table)} features, but the model is expecting {n_columns} features "
-                "as input."
+                f"X has {len(table)} features, but svmlib is expecting {n_columns} features as "
+                "input, as in training."
             )
         return [table[index] for index in used]
     found = places(names, (column.name for column in table))
