@@ -139,7 +139,7 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
 
     @property
     def columns_(self) -> pd.DataFrame:
-        """A row for each input column: ``read_as``, its format or the reason, and ``missing``."""
+        """A frame that says how each column is read, and how many of its cells were missing."""
         check_is_fitted(self, "kernel_")
         return self.kernel_.encoder.summary()
 

@@ -26,7 +26,7 @@ class Table:
     X: pd.DataFrame
     """The inputs, as floats, dates and categories, with missing values."""
     y: np.ndarray
-    """The labels: text, whole numbers or booleans."""
+    """The labels, as text, whole numbers or booleans."""
     positive: Any
     """The positive class, or None if there are more than two classes."""
     groups: np.ndarray | None
