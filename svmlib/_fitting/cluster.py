@@ -8,7 +8,7 @@ inputs alone, so Dask can repeat those of a worker that died. Kernel values are 
 import copy
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import dask
@@ -26,7 +26,7 @@ from .._threads import own_threads
 from ..kernels import Kernel
 from ..kernels._names import with_gamma
 from ..solvers.klr.features import LEAST_BLOCK_ROWS, LandmarkFeatures
-from ..solvers.klr.sums import LocalRows, Total
+from ..solvers.klr.sums import LocalRows, Total, added
 from . import landmarks
 from .klr_problem import LandmarkProblem, Options
 
@@ -92,7 +92,9 @@ class ClusterRows:
         visit = _shared(partial(_visit, method, arguments))
         sums = [_task(visit, partition) for partition in self._partitions]
         while len(sums) > 1:
-            sums = [delayed(_add)(*sums[group]) for group in gen_batches(len(sums), _FAN_IN)]
+            sums = [
+                delayed(reduce)(added, sums[group]) for group in gen_batches(len(sums), _FAN_IN)
+            ]
         return sums[0].compute()
 
 
@@ -183,8 +185,3 @@ def _visit(method: Callable[..., Total], arguments: tuple, partition: _Partition
     total = partition.rows.total(method, *arguments)
     partition.rows.forget_curvature()
     return total
-
-
-def _add(*sums: Any) -> Any:
-    first: Any = sums[0]
-    return first._make(map(sum, zip(*sums))) if hasattr(first, "_make") else sum(sums)

@@ -12,7 +12,7 @@ from unicodedata import normalize
 import numpy as np
 from scipy.special import chdtrc
 
-from .cells import MISSING, Column, is_missing, key
+from .cells import MISSING, Column, Format, is_missing, key
 
 Level = str | None
 """None is the level of missing values."""
@@ -90,6 +90,15 @@ def find_levels(names: Iterable[Level], levels: list[Level], exact: bool) -> dic
         other = blank if own in blanks else by_key[code] if code in codes else -1
         found[name] = known.get(tidy(name), by_key.get(own, other))
     return known | found
+
+
+def as_in_training(column: Column, form: Format) -> np.ndarray:
+    """Each row's level, spelled as in the format's ``levels`` if it is one of them."""
+    cells, inverse = column.without(form.get("na_values", ())).distinct()
+    names, levels = [as_level(cell) for cell in cells], form.get("levels", [])
+    found = find_levels(names, levels, form.get("exact", False))
+    names = [name if found[name] < 0 else levels[found[name]] for name in names]
+    return np.array(names, dtype=object)[inverse]
 
 
 def _as_code(name: str, rounds: bool = True) -> str:

@@ -79,41 +79,54 @@ def found_in(source: Any, label: Any, options: Mapping[str, Any]) -> Found:
     names = [tidy(name) or "" if isinstance(name, str) else name for name in table]
     check_names(names)
     is_counted = table.index.equals(pd.RangeIndex(len(table)))
-    row_names, notes = None if is_counted else table.index, []
+    row_names = None if is_counted else table.index
+    notes: list[str] = []
     table = table.set_axis(names, axis=1).reset_index(drop=True)
 
     if not is_typed(source):
-        table = table.apply(lambda column: column.mask(_is_blank(column)))
-        is_unnamed = table.columns.astype(str).str.fullmatch(r"Unnamed: \d+")
-        table = table.loc[:, ~is_unnamed | table.notna().any()]
-        is_header = table.astype(object).eq(table.columns.to_numpy(object)).all(axis=1)
-        is_header &= table.shape[1] > 1
+        table = _without_empty_columns(table)
         first = table.get("Unnamed: 0")
-        is_filled = table.notna().any(axis=1)
-        is_inner = is_filled.cummax() & is_filled[::-1].cummax()
-        # With one column, an empty row is a case whose value is missing.
-        is_case = (is_inner if table.shape[1] == 1 else is_filled) & ~is_header
-        if label is None and (skipped := is_inner & ~is_case).any():
-            notes.append(f"Rows left out as empty or as a header: {rows(skipped)}.")
-        table = table[is_case]
+        table = _without_empty_rows(table, label, notes)
         if first is not None and table.shape[1] > 1 and first.dropna().is_unique:  # a saved index
             row_names, table = pd.Index(first, name=None), table.drop(columns=first.name)
         if len(table) > 1 and _has_units_first(table):
             table = table[1:]
             notes.append("The row below the header is left out: it holds only units.")
-    above_notes = np.flatnonzero(table.notna().sum(axis=1) > 1).max(
-        initial=0
-    )  # footnotes may follow
-    for end in sorted({above_notes, len(table) - 1}):
-        if end > 1 and _is_total(table[: end + 1], label):
-            notes.append(
-                f"Data row {table.index[end] + 1} is left out as a total, with any below it."
-            )
-            table = table[:end]
-            break
+    table = _above_total(table, label, notes)
     if table.empty:
         raise ValueError(f"The table has no rows. Its header is: {some(names) or 'empty'}.")
     return Found(_with_statements(table, label, options), row_names, notes)
+
+
+def _without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Blank cells become missing. A column with a name stays, even if it is empty."""
+    table = table.apply(lambda column: column.mask(_is_blank(column)))
+    is_unnamed = table.columns.astype(str).str.fullmatch(r"Unnamed: \d+")
+    return table.loc[:, ~is_unnamed | table.notna().any()]
+
+
+def _without_empty_rows(table: pd.DataFrame, label: Any, notes: list[str]) -> pd.DataFrame:
+    """And without repeated headers."""
+    is_header = table.astype(object).eq(table.columns.to_numpy(object)).all(axis=1)
+    is_header &= table.shape[1] > 1
+    is_filled = table.notna().any(axis=1)
+    is_inner = is_filled.cummax() & is_filled[::-1].cummax()
+    # With one column, an empty row is a case whose value is missing.
+    is_case = (is_inner if table.shape[1] == 1 else is_filled) & ~is_header
+    if label is None and (skipped := is_inner & ~is_case).any():
+        notes.append(f"Rows left out as empty or as a header: {rows(skipped)}.")
+    return table[is_case]
+
+
+def _above_total(table: pd.DataFrame, label: Any, notes: list[str]) -> pd.DataFrame:
+    """A total is the last row, or the last above footnotes, which have one cell each."""
+    above_footnotes = np.flatnonzero(table.notna().sum(axis=1) > 1).max(initial=0)
+    for end in sorted({above_footnotes, len(table) - 1}):
+        if end > 1 and _is_total(table[: end + 1], label):
+            row = table.index[end] + 1
+            notes.append(f"Data row {row} is left out as a total, with any below it.")
+            return table[:end]
+    return table
 
 
 def _is_blank(column: pd.Series) -> pd.Series:

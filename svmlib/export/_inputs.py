@@ -14,7 +14,7 @@ from .._data.variables import Category
 from .._gram import tables
 from .._tables.cells import Column, Format, columns_of, has_names, is_missing, matched
 from .._tables.dates import read_dates
-from .._tables.levels import as_level
+from .._tables.levels import as_in_training
 from .._tables.numbers import read_numbers
 from .._tables.rules import read_values
 from ._table import table_kernel_in
@@ -51,16 +51,21 @@ class Layout(NamedTuple):
     """How a learned kernel reads each column."""
 
 
+def training_names(first_step: Any) -> list[Any] | None:
+    learned = table_kernel_in(getattr(first_step, "kernel_", None))
+    if learned is not None:
+        return learned.encoder.names
+    return list(getattr(first_step, "feature_names_in_", [])) or None
+
+
 def layout_for(first_step: Any, X: Any) -> Layout:
     """One matrix if the model reads only numbers, and otherwise an input for each column."""
     learned = table_kernel_in(getattr(first_step, "kernel_", None))
-    formats = None
+    names = training_names(first_step)
     if learned is not None:
-        names, kinds = learned.encoder.names, _learned_kinds(learned.encoder, X)
-        formats = _formats(learned.encoder)
+        kinds, formats = _learned_kinds(learned.encoder, X), _formats(learned.encoder)
     else:
-        names = list(getattr(first_step, "feature_names_in_", [])) or None
-        kinds = _sample_kinds(X, names)
+        kinds, formats = _sample_kinds(X, names), None
     keys = None if names is None else [_key(name) for name in names]
     reads_by_name = names and (learned is not None or isinstance(first_step, ColumnTransformer))
     if not reads_by_name and set(kinds) <= {"number", "float32"}:
@@ -126,7 +131,7 @@ def _cells(column: Column, target: Input, form: Format) -> np.ndarray:
     if form.get("read_as") == "ignored":
         cells = np.zeros(len(column.cells)).astype(str if target.dtype is object else float)
     elif target.kind == "category":
-        cells = _levels(column.without(form.get("na_values", ())), form)
+        cells = ["<NA>" if name is None else name for name in as_in_training(column, form)]
     elif target.kind == "text":
         cells = list(map(str, column.cells))
     elif form:
@@ -134,16 +139,6 @@ def _cells(column: Column, target: Input, form: Format) -> np.ndarray:
     else:
         cells = (read_dates if target.kind == "date" else read_numbers)(column, form)
     return np.array(cells, dtype=target.dtype)[:, None]
-
-
-def _levels(column: Column, form: Format) -> list[str]:
-    """In the spelling of training, if training had the level."""
-    variable = Category(0, form.get("levels", []), form.get("exact", True))
-    names = [
-        as_level(cell) if index < 0 else variable.levels[index]
-        for cell, index in zip(column.cells, variable.positions(column)[0].astype(int))
-    ]
-    return ["<NA>" if name is None else name for name in names]
 
 
 def _learned_kinds(encoder: Encoder, X: Any) -> list[str]:

@@ -25,8 +25,8 @@ from ._chain import Chain, chain_of
 from ._classifier import outputs_of
 from ._columns import Part
 from ._graph import ML, ML_OPSET, OPSET, Graph, Tensor
+from ._inputs import training_names
 from ._pipeline import first_reader, steps_of
-from ._table import table_kernel_in
 
 _ALIAS = "SvmlibModel"
 _TYPES = {
@@ -120,14 +120,15 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
 def _write(graph: Graph, chain: Chain, inputs: list[Any]) -> list[Tensor]:
     """Columns are matched by name. Matrices have no names, and are read by position."""
     reader = first_reader(chain.steps)
-    names, n_columns = _names(reader), getattr(reader, "n_features_in_", None)
+    names = [str(name) for name in training_names(reader) or ()]
+    n_columns = getattr(reader, "n_features_in_", None)
     widths = [each.type.shape[1] if len(each.type.shape) == 2 else 0 for each in inputs]
     if widths == [None]:
         widths = [n_columns]
     if not all(widths):
         raise ValueError("Each input must have the shape [None, number of columns].")
     table = [_part(graph, variable, width) for variable, width in zip(inputs, widths)]
-    if names is None or max(widths) > 1 or len(names) == len(inputs) == 1:
+    if not names or max(widths) > 1 or len(names) == len(inputs) == 1:
         if n_columns not in (None, sum(widths)):
             raise ValueError(f"X has {sum(widths)} columns, but the model needs {n_columns}.")
         return chain.write(graph, table)
@@ -138,12 +139,6 @@ def _write(graph: Graph, chain: Chain, inputs: list[Any]) -> list[Tensor]:
     if needed := [name for name, part in absent.items() if part.tensor in read]:
         raise ValueError(f"The inputs lack columns that the model was fitted on: {needed}.")
     return results
-
-
-def _names(reader: Any) -> list[str] | None:
-    learned = table_kernel_in(getattr(reader, "kernel_", None))
-    names = learned.encoder.names if learned else getattr(reader, "feature_names_in_", None)
-    return None if names is None else [str(name) for name in names]
 
 
 def _part(graph: Graph, variable: Any, width: int) -> Part:

@@ -1,36 +1,17 @@
 """Drawings for the chapter on your own data. Names of classes and columns stay plain text."""
 
-from collections.abc import Mapping, Sequence
-from itertools import cycle
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from ...plots._fonts import fonts_for
-from ...plots._style import DASHES, GREY, MARKERS, POSITIVE, TRUTH, axes_or_new, name_rows, plain
+from ...plots._style import GREY, POSITIVE, TRUTH, axes_or_new, name_rows, plain
 
 _MOST_BARS = 10
 _MOST_NAMED_CLASSES = 26
-
-
-def counts(values: pd.Series, *, color: str = POSITIVE, ax: Axes | None = None) -> Axes:
-    """Draw a bar for each of the largest counts that are not zero."""
-    ax = axes_or_new(ax)
-    ranked = values[values > 0].sort_index().sort_values(ascending=False, kind="stable")
-    shown = ranked.iloc[:_MOST_BARS]
-    ax.bar_label(ax.barh(range(len(shown)), shown, color=color), padding=3)
-    ax.set_yticks(range(len(shown)), _short(shown.index))
-    ax.invert_yaxis()
-    ax.margins(x=0.25)
-    ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-    ax.set_xlabel("rows" + (f" (top {len(shown)} of {len(ranked)})" * (len(ranked) > len(shown))))
-    if shown.empty:
-        ax.text(0.5, 0.5, "none", ha="center", transform=ax.transAxes)
-        ax.set_xticks([])
-    return ax
 
 
 def importances(shares: ArrayLike, names: Sequence[str], *, ax: Axes | None = None) -> Axes:
@@ -41,19 +22,6 @@ def importances(shares: ArrayLike, names: Sequence[str], *, ax: Axes | None = No
     name_rows(ax, [_shortened(name) for name in shown.index])
     rest = f" (top {len(shown)} of {len(names)})" if len(names) > len(shown) else ""
     ax.set(xlabel=f"share of the importance{rest}", axisbelow=True)
-    return ax
-
-
-def search(results: Mapping, penalty: str, *, ax: Axes | None = None) -> Axes:
-    """Draw a grid search's log loss against ``penalty``, with a curve for each gamma."""
-    ax = axes_or_new(ax)
-    grid = pd.DataFrame(results["params"]).assign(loss=-results["mean_test_score"])
-    styles = zip(cycle(MARKERS), cycle(DASHES))
-    for (gamma, curve), (marker, dashes) in zip(grid.groupby("gamma"), styles):
-        x = curve[penalty]
-        ax.plot(x, curve["loss"], marker=marker, linestyle=dashes, label=f"γ = {gamma:.2g}")
-    ax.set(xscale="log", xlabel="$\\lambda$" if penalty == "lam" else f"${penalty}$")
-    ax.grid(True)
     return ax
 
 

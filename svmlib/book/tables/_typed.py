@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..._tables.cells import STATED, Column, Format, columns_of, key, matched, some
-from ..._tables.levels import as_level, find_levels, training_levels
+from ..._tables.levels import as_in_training, training_levels
 from ..._tables.rules import decide, read_values
 
 _LOST_IN_TYPING = ("decimal", "unit", "dayfirst", "zone", "na_values")
@@ -51,8 +51,4 @@ def _typed(column: Column, form: Format) -> Any:
     if form["read_as"] == "date":
         microseconds = np.round(1e6 * read_values(column, form)).astype("datetime64[us]")
         return pd.to_datetime(microseconds, utc=bool(form["zone"]))
-    cells, inverse = column.without(form["na_values"]).distinct()
-    names = [as_level(cell) for cell in cells]
-    found = find_levels(names, form["levels"], exact=False)
-    names = [name if found[name] < 0 else form["levels"][found[name]] for name in names]
-    return pd.Categorical(np.array(names, dtype=object)[inverse])
+    return pd.Categorical(as_in_training(column, form))

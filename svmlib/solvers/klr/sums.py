@@ -161,8 +161,9 @@ class PartedRows:
         self.shape = (n_rows, *part(slice(0, 1)).shape[1:])
 
     def total(self, method: Callable[..., Total], *arguments: Any) -> Total:
-        return reduce(_added, (method(self._part(span), *arguments) for span in self._spans))
+        return reduce(added, (method(self._part(span), *arguments) for span in self._spans))
 
 
-def _added(first: Any, second: Any) -> Any:
-    return first._make(map(_added, first, second)) if hasattr(first, "_make") else first + second
+def added(first: Any, second: Any) -> Any:
+    """The total of two parts. Named tuples are added field by field."""
+    return first._make(map(added, first, second)) if hasattr(first, "_make") else first + second
