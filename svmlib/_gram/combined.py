@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from .matrices import Gram, Strip
+from .matrices import Gram, RowBlock
 from .tables import Index, Table
 
 # Single precision ends near 1e±38, and the smallest kernel value that is kept is 1e-20.
@@ -51,18 +51,18 @@ class CombinedGram(Gram):
         other._terms = [term.with_rows(moved) for term in self._terms]
         return Gram.with_rows(other, X)
 
-    def strip_of(self, points: Table, dtype: type = np.float64) -> Strip:
+    def row_block_of(self, points: Table, dtype: type = np.float64) -> RowBlock:
         moved = self._transform(points)
-        return self._combined([term.strip_of(moved, dtype) for term in self._terms])
+        return self._combined([term.row_block_of(moved, dtype) for term in self._terms])
 
-    def strip(self, rows: Index, dtype: type = np.float64) -> Strip:
-        return self._combined([term.strip(rows, dtype) for term in self._terms])
+    def row_block(self, rows: Index, dtype: type = np.float64) -> RowBlock:
+        return self._combined([term.row_block(rows, dtype) for term in self._terms])
 
-    def _combined(self, strips: list[Strip]) -> Strip:
+    def _combined(self, row_blocks: list[RowBlock]) -> RowBlock:
         def tile(columns: Index) -> np.ndarray:
-            total = strips[0](columns)
-            for strip in strips[1:]:
-                total += strip(columns)
+            total = row_blocks[0](columns)
+            for row_block in row_blocks[1:]:
+                total += row_block(columns)
             if self._scale != 1:
                 total *= self._scale
             return total

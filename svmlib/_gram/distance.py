@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from . import codes
-from .matrices import Gram, Strip
+from .matrices import Gram, RowBlock
 from .tables import Index, Table
 
 _LOWEST_EXPONENT = -600  # below it, subnormal numbers would slow every later product
@@ -43,7 +43,7 @@ class ColumnwiseGram(DistanceGram):
         super().__init__(X, Y)
         self._costs = costs
 
-    def strip_of(self, points: Table, dtype: type = np.float64) -> Strip:
+    def row_block_of(self, points: Table, dtype: type = np.float64) -> RowBlock:
         def tile(columns: Index) -> np.ndarray:
             return self.values_at(self.distances(points, self.Y[columns]))
 

@@ -47,7 +47,7 @@ def pivoted_cholesky(
 def _extend(
     gram: Gram, pivots: np.ndarray, known: np.ndarray, whiten: np.ndarray, new: np.ndarray
 ) -> None:
-    tile, at_pivots = gram.strip(pivots), known[pivots].T
+    tile, at_pivots = gram.row_block(pivots), known[pivots].T
 
     def fill(rows: slice) -> None:
         new[rows] = (tile(rows).T - known[rows] @ at_pivots) @ whiten

@@ -12,13 +12,13 @@ from . import tables
 from .tables import Index, Table
 
 TILE = 512  # a tile of this side stays in the processor's cache
-Strip = Callable[[Index], np.ndarray]
+RowBlock = Callable[[Index], np.ndarray]
 
 _VALUES_WORTH_COMPILING = 3e7  # NumPy computes fewer before Numba has loaded
 
 
 class Gram:
-    """A kernel matrix. A subclass prepares ``Y`` once, and says how to evaluate a strip of rows."""
+    """A kernel matrix. A subclass prepares ``Y`` once, and says how to evaluate a block of rows."""
 
     allows_single_precision = False
     has_cheap_products = False
@@ -42,7 +42,7 @@ class Gram:
         other._set_rows(X)
         return other
 
-    def strip_of(self, points: Table, dtype: type = np.float64) -> Strip:
+    def row_block_of(self, points: Table, dtype: type = np.float64) -> RowBlock:
         """Prepare any points, and return the function that gives their tile for some columns.
 
         A tile is a new array, which the caller may overwrite. ``dtype`` is a wish: a tile may
@@ -50,20 +50,20 @@ class Gram:
         """
         raise NotImplementedError
 
-    def strip(self, rows: Index, dtype: type = np.float64) -> Strip:
-        """``strip_of`` some rows of ``X``."""
-        return self.strip_of(tables.take(self.X, rows), dtype)
+    def row_block(self, rows: Index, dtype: type = np.float64) -> RowBlock:
+        """``row_block_of`` some rows of ``X``."""
+        return self.row_block_of(tables.take(self.X, rows), dtype)
 
     def block(self, rows: Index, columns: Index, dtype: type = np.float64) -> np.ndarray:
         """Any part of the matrix as one array."""
         row_list, column_list = _listed(rows, self.shape[0]), _listed(columns, self.shape[1])
         if 0 < len(row_list) <= TILE // 2 and 0 < len(column_list) <= TILE:
             with own_threads():
-                return np.ascontiguousarray(self.strip(rows, dtype)(columns), dtype)
+                return np.ascontiguousarray(self.row_block(rows, dtype)(columns), dtype)
         result: np.ndarray = np.empty((len(row_list), len(column_list)), dtype)
 
         def fill(part: slice) -> None:
-            tile = self.strip(row_list[part], dtype)
+            tile = self.row_block(row_list[part], dtype)
             for span in slices(len(column_list), TILE):
                 result[part, span] = tile(_as_slice_if_possible(column_list[span]))
 
@@ -81,7 +81,7 @@ class Gram:
         result = np.zeros((len(row_list), *V.shape[1:]))
 
         def fill(part: slice) -> None:
-            tile = self.strip(row_list[part])
+            tile = self.row_block(row_list[part])
             for span in spans:
                 checkpoint()
                 result[part] += tile(span) @ V[span]
@@ -96,7 +96,7 @@ class Gram:
 
     @cached_property
     def diagonal(self) -> np.ndarray:
-        return np.concatenate([self.strip(s)(s).diagonal() for s in slices(self.shape[0], 64)])
+        return np.concatenate([self.row_block(s)(s).diagonal() for s in slices(self.shape[0], 64)])
 
 
 class LinearGram(Gram):
@@ -112,7 +112,7 @@ class LinearGram(Gram):
     def with_rows(self, X: Table) -> Self:
         return super().with_rows(tables.shifted(X, self.centre))
 
-    def strip_of(self, points: Table, dtype: type = np.float64) -> Strip:
+    def row_block_of(self, points: Table, dtype: type = np.float64) -> RowBlock:
         """The points are taken about ``centre`` already, as ``X`` is."""
         return lambda columns: tables.inner_products(points, self.Y[columns])
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import tables
-from .matrices import Gram, Strip
+from .matrices import Gram, RowBlock
 from .tables import Index, Table
 
 
@@ -15,7 +15,7 @@ class PlainGram(Gram):
         super().__init__(X, Y)
         self._function = function
 
-    def strip_of(self, points: Table, dtype: type = np.float64) -> Strip:
+    def row_block_of(self, points: Table, dtype: type = np.float64) -> RowBlock:
         def tile(columns: Index) -> np.ndarray:
             right = tables.take(self.Y, columns)
             values = np.array(tables.dense(self._function(points, right)), dtype=float, order="C")

@@ -52,7 +52,7 @@ class RowCache:
         missing = np.r_[np.flatnonzero(to_store), np.flatnonzero(~held & ~to_store)]
         batches = [
             (
-                self.gram.strip(rows[missing[part]], self.dtype),
+                self.gram.row_block(rows[missing[part]], self.dtype),
                 (weights[missing[part]], sizes[missing[part]]),
                 new_slots[part],
             )

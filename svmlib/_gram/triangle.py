@@ -54,16 +54,20 @@ class Triangle:
         return self._sweep(V, len(self._store) if self.dtype is np.float64 else 0)
 
     def _sweep(self, V: np.ndarray, n_stored: int) -> np.ndarray:
-        def run_lane(strips: Sequence[int]) -> np.ndarray:
+        def run_lane(row_blocks: Sequence[int]) -> np.ndarray:
             total = np.zeros(V.shape)
-            for i in strips:
+            for i in row_blocks:
                 rows = self._parts[i]
-                strip = cache(partial(self.gram.strip, np.r_[rows], V.dtype.type))
+                row_block = cache(partial(self.gram.row_block, np.r_[rows], V.dtype.type))
                 for j, columns in enumerate(self._parts[: i + 1]):
                     checkpoint()
                     slot = i * (i + 1) // 2 + j
                     stored = slot < n_stored
-                    tile = self._stored(slot, rows, columns, strip) if stored else strip()(columns)
+                    tile = (
+                        self._stored(slot, rows, columns, row_block)
+                        if stored
+                        else row_block()(columns)
+                    )
                     total[rows] += tile @ V[columns]
                     if j < i:
                         total[columns] += tile.T @ V[rows]
@@ -72,9 +76,9 @@ class Triangle:
         longest_first = range(len(self._parts))[::-1]
         return parallel_sum(run_lane, longest_first)
 
-    def _stored(self, slot: int, rows: slice, columns: slice, strip: Callable) -> np.ndarray:
+    def _stored(self, slot: int, rows: slice, columns: slice, row_block: Callable) -> np.ndarray:
         tile = self._store[slot, : rows.stop - rows.start, : columns.stop - columns.start]
         if not self._filled[slot]:
-            tile[:] = strip()(columns)
+            tile[:] = row_block()(columns)
             self._filled[slot] = True
         return tile

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from .._gram import TILE, Gram, Strip, tables
+from .._gram import TILE, Gram, RowBlock, tables
 from .._gram.tables import Table
 from .._threads import checkpoint, parallel_map, slices
 from ..kernels import Kernel
@@ -49,12 +49,12 @@ class Expansion:
         width = min(TILE * max(TILE // n_rows, 1), self._longest_tile)  # few rows take long tiles
         small = n_rows * len(self.support) <= _VALUES_WORTH_THREADS
         if small and n_rows <= step and len(self.support) <= width:
-            values = self._gram.strip_of(X)(slice(None))
+            values = self._gram.row_block_of(X)(slice(None))
             return link(self._sum(lambda columns: values[:, columns], n_rows, width))
         gram = self.gram_with(X)
 
         def block(rows: slice) -> np.ndarray:
-            return link(self._sum(gram.strip(rows), rows.stop - rows.start, width))
+            return link(self._sum(gram.row_block(rows), rows.stop - rows.start, width))
 
         return np.concatenate(parallel_map(block, slices(n_rows, min(step, TILE))))
 
@@ -75,7 +75,7 @@ class Expansion:
             length = self.vectors.nnz // len(self.support)
         return max(_NUMBERS_AT_ONCE // max(length, 1), TILE)
 
-    def _sum(self, tile: Strip, n_rows: int, width: int) -> np.ndarray:
+    def _sum(self, tile: RowBlock, n_rows: int, width: int) -> np.ndarray:
         def share(start: int, stop: int) -> np.ndarray:
             total = np.zeros((n_rows, len(self.beta)))
             for first in range(start, stop, width):

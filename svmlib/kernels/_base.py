@@ -198,7 +198,7 @@ class TiledKernel(Kernel):
     """A valid kernel that defines ``gram``, so that it can prepare its points once."""
 
     def values(self, X: Table, Y: Table) -> np.ndarray:
-        return self.gram(X, Y).strip(slice(None))(slice(None))
+        return self.gram(X, Y).row_block(slice(None))(slice(None))
 
     @property
     def is_surely_valid(self) -> bool:

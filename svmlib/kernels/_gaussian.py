@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .._checks import check_positive
-from .._gram import Gram, Strip, tables
+from .._gram import Gram, RowBlock, tables
 from .._gram.distance import DistanceGram
 from .._gram.tables import Index, Table
 from .._threads import slices
@@ -83,7 +83,7 @@ class _GaussianGram(DistanceGram):
     def _extended(self, points: Table, norms: np.ndarray, dtype: type) -> Table:
         return _side_by_side(self._scaled(points), np.ones_like(norms), norms, dtype)
 
-    def strip_of(self, points: Table, dtype: type = np.float64) -> Strip:
+    def row_block_of(self, points: Table, dtype: type = np.float64) -> RowBlock:
         few = dtype is np.float64 and sparse.issparse(self.Y) and tables.are_few(points)
         points = sparse.csr_array(points) if self._sparse and not few else tables.dense(points)
         scaled = self._scaled(points)

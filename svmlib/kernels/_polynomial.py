@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from .._checks import check_count, check_finite, check_positive
-from .._gram import Gram, Strip, tables
+from .._gram import Gram, RowBlock, tables
 from .._gram.tables import Table
 from ._base import TiledKernel, TileGradient
 
@@ -46,7 +46,7 @@ class _PolynomialGram(Gram):
         super().__init__(X, Y)
         self._arguments = gamma, degree, coef0
 
-    def strip_of(self, points: Table, dtype: type = np.float64) -> Strip:
+    def row_block_of(self, points: Table, dtype: type = np.float64) -> RowBlock:
         return lambda columns: self._of(tables.inner_products(points, tables.view(self.Y, columns)))
 
     @cached_property

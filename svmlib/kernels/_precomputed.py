@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._gram import Gram, Strip, tables
+from .._gram import Gram, RowBlock, tables
 from .._gram.tables import Index, Table
 from ._base import Kernel
 
@@ -38,8 +38,8 @@ class _StoredGram(Gram):
     def with_rows(self, X: Table) -> Self:
         return type(self)(X, np.arange(X.shape[0]), self.Y)
 
-    def strip_of(self, points: Table, dtype: type = np.float64) -> Strip:
+    def row_block_of(self, points: Table, dtype: type = np.float64) -> RowBlock:
         return lambda columns: tables.dense(points[:, self.Y[columns]])
 
-    def strip(self, rows: Index, dtype: type = np.float64) -> Strip:
+    def row_block(self, rows: Index, dtype: type = np.float64) -> RowBlock:
         return lambda columns: tables.dense(self._K[np.ix_(self.X[rows], self.Y[columns])])

@@ -125,8 +125,10 @@ def test_few_support_vectors_need_few_kernel_values():
     X, y = overlapping(1500, 2)
     X[:, 0] += 10 * y
     gram, asked = kernels.Gaussian(0.01).gram(X, X), []
-    strip_of = gram.strip_of
-    gram.strip_of = lambda points, *dtype: asked.append(len(points)) or strip_of(points, *dtype)
+    row_block_of = gram.row_block_of
+    gram.row_block_of = lambda points, *dtype: (
+        asked.append(len(points)) or row_block_of(points, *dtype)
+    )
     assert whole.WholeSMO(gram, y).solve(np.full(len(y), 100.0), Stopping(1e-3)).converged
     assert 0 < sum(asked) < len(y) / 10
 

@@ -67,9 +67,9 @@ class LandmarkFeatures(Features):
 
     def block(self, rows: slice) -> np.ndarray:
         if rows.stop > len(self._store):
-            return self._gram.strip(rows)(slice(None))
+            return self._gram.row_block(rows)(slice(None))
         if rows.start not in self._filled:
-            self._store[rows] = self._gram.strip(rows)(slice(None))
+            self._store[rows] = self._gram.row_block(rows)(slice(None))
             self._filled.add(rows.start)
         return self._store[rows]
 
@@ -83,7 +83,7 @@ class LandmarkFeatures(Features):
         Z = np.empty((len(rows), self.shape[1]), inverse.dtype)
 
         def fill(part: slice) -> None:
-            values = self._gram.strip(rows[part])(slice(None))
+            values = self._gram.row_block(rows[part])(slice(None))
             if single:  # subnormal numbers would slow the products
                 values = (values + _SINGLE_RANGE * largest).astype(np.float32)
             for span in spans:  # half the work, as the inverse is triangular

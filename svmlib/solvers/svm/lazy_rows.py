@@ -79,7 +79,7 @@ class LazyRows:
         if len(rows):
             assert isinstance(self._gram, Gram)
             first, self._count = self._count, self._count + len(rows)
-            self._values[first : self._count] = self._gram.strip(rows)(slice(None))
+            self._values[first : self._count] = self._gram.row_block(rows)(slice(None))
             self._slots[rows] = np.arange(first, self._count)
 
 
