@@ -1,16 +1,25 @@
-"""Exact kernel classifiers that give probabilities."""
+"""Exact kernel classifiers that give probabilities.
+
+To see how they work, start with ``svmlib.plain``, which holds the book's algorithms as it prints
+them. Then read an estimator's ``fit`` in ``estimators/``, and follow it to ``solvers/``.
+
+Each name is imported on first use, so ``svmlib.plain`` needs nothing but NumPy.
+"""
 
 from importlib import import_module
-from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
-from . import datasets, kernels, losses
-from ._tables.reading import read_table
-from .estimators.auto import AutoKernelClassifier
-from .estimators.klr import KernelLogisticRegression
-from .estimators.klr_cv import KernelLogisticRegressionCV
-from .estimators.platt import PlattSVM
-from .estimators.sigmoid import fit_sigmoid
-from .estimators.svm import SoftMarginSVM
+if TYPE_CHECKING:
+    from . import book as book
+    from . import datasets, kernels, losses, plain
+    from . import export as export
+    from . import plots as plots
+    from ._tables.reading import read_table
+    from .estimators.auto import AutoKernelClassifier
+    from .estimators.klr import KernelLogisticRegression
+    from .estimators.klr_cv import KernelLogisticRegressionCV
+    from .estimators.platt import PlattSVM, fit_sigmoid
+    from .estimators.svm import SoftMarginSVM
 
 __version__ = "0.3.0"
 
@@ -25,12 +34,30 @@ __all__ = [
     "fit_sigmoid",
     "kernels",
     "losses",
+    "plain",
     "read_table",
 ]
 
+_MODULES = ("book", "datasets", "export", "kernels", "losses", "plain", "plots")
+_MODULE_OF = {
+    "AutoKernelClassifier": "estimators.auto",
+    "KernelLogisticRegression": "estimators.klr",
+    "KernelLogisticRegressionCV": "estimators.klr_cv",
+    "PlattSVM": "estimators.platt",
+    "SoftMarginSVM": "estimators.svm",
+    "fit_sigmoid": "estimators.platt",
+    "read_table": "_tables.reading",
+}
 
-def __getattr__(name: str) -> ModuleType:
-    on_first_use = ("book", "exercises", "export", "linear", "plots", "representer", "tables")
-    if name in on_first_use:
-        return import_module(f"{__name__}.{name}")
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
+
+    def __getattr__(name: str) -> Any:
+        if name in _MODULES:
+            return import_module(f"{__name__}.{name}")
+        if name in _MODULE_OF:
+            return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

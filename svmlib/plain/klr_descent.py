@@ -1,0 +1,19 @@
+"""Kernel logistic regression by gradient descent, from chapter 5.
+
+``KernelLogisticRegression(solver="gd")`` adds a bias, and adapts the step size.
+"""
+
+import numpy as np
+
+from .logistic import residual
+
+
+def descend_klr(K: np.ndarray, y: np.ndarray, lam: float, steps: int) -> np.ndarray:
+    """beta after so many steps of gradient descent in w, without a bias."""
+    assert set(y) <= {-1, 1}, "the labels must be -1 and +1"
+    tau = 1 / (2 * lam + np.linalg.eigvalsh(K)[-1] / 4)
+    beta = np.zeros(len(y))
+    for _ in range(steps):
+        u = 2 * lam * beta - residual(K @ beta, y)  # (5.5), without the factor K / N
+        beta = beta - tau * u
+    return beta

@@ -1,0 +1,146 @@
+"""The plain algorithms agree with other libraries, and the estimators agree with them."""
+
+import numpy as np
+import pytest
+from scipy.special import expit
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import StratifiedKFold
+from sklearn.svm import SVC
+
+import svmlib
+from svmlib import plain
+
+seeds = pytest.mark.parametrize("seed", range(6))
+
+
+def problem(seed, n=None):
+    """Unequal classes that overlap, some copied rows, and a gamma and a C."""
+    rng = np.random.default_rng(seed)
+    n = n or rng.integers(30, 120)
+    X = rng.normal(size=(n, rng.integers(1, 6)))
+    X[:5] = X[-5:]
+    y = np.where(X[:, 0] + rng.normal(size=n) > 0.5, 1, -1)
+    return X, y, 10 ** rng.uniform(-1, 0.5), 10 ** rng.uniform(-1, 1.5)
+
+
+def svm_scores(K, y, C):
+    alpha, b = plain.fit_svm(K, y, C)
+    assert alpha.min() > -1e-12 and alpha.max() < C + 1e-12 and abs(alpha @ y) < 1e-9
+    return K @ (alpha * y) + b
+
+
+def test_theta_keeps_its_digits_in_both_tails():
+    s = np.array([-800, -700, -40, -1, 0, 3, 40, 800])
+    np.testing.assert_allclose(plain.theta(s), expit(s), rtol=1e-12)
+
+
+def test_the_gaussian_kernel_is_that_of_the_engine_and_of_scikit_learn():
+    X = problem(0)[0]
+    K = plain.gaussian_kernel(X[:7], X, 0.3)
+    np.testing.assert_allclose(K, rbf_kernel(X[:7], X, gamma=0.3), atol=1e-13)
+    np.testing.assert_allclose(svmlib.kernels.Gaussian(0.3)(X[:7], X), K, atol=1e-13)
+
+
+@seeds
+def test_smo_agrees_with_libsvm_on_a_kernel_whose_diagonal_varies(seed):
+    X, y, _, C = problem(seed)
+    K = (1 + X @ X.T / 4) ** 2
+    peer = SVC(C=C, kernel="precomputed", tol=1e-8).fit(K, y)
+    np.testing.assert_allclose(svm_scores(K, y, C), peer.decision_function(K), atol=2e-3)
+
+
+def test_smo_solves_two_examples_in_one_step():
+    K, y = np.array([[4.0, 1.0], [1.0, 2.0]]), np.array([1, -1])
+    _, (beta, b, _) = plain.smo(lambda n: K[n], K.diagonal(), y, 10.0)
+    np.testing.assert_allclose([*beta, b], [0.5, -0.5, -0.5])
+
+
+@pytest.mark.parametrize(
+    ("seed", "n", "solver"), [(0, 80, "qp"), (1, 80, "smo"), (2, 500, "smo"), (3, 1700, "smo")]
+)
+def test_the_svm_is_the_plain_one(seed, n, solver):
+    X, y, gamma, C = problem(seed, n)
+    model = svmlib.SoftMarginSVM(C=C, gamma=gamma, solver=solver, tol=1e-8).fit(X, y)
+    expected = svm_scores(plain.gaussian_kernel(X, X, gamma), y, C)
+    np.testing.assert_allclose(model.decision_function(X), expected, atol=1e-4)
+
+
+@seeds
+def test_platt_scaling_is_the_plain_one_and_that_of_scikit_learn(seed):
+    X, y, gamma, C = problem(seed, 150)
+    X, y = X[5:], y[5:]  # PlattSVM would count a copy and its row as one in the targets
+    cv = StratifiedKFold(4, shuffle=True, random_state=seed)
+    folds = [fold for _, fold in cv.split(X, y)]
+    s = plain.held_out_scores(plain.gaussian_kernel(X, X, gamma), y, C, folds)
+    A, B = plain.fit_sigmoid(s, y)
+    model = svmlib.PlattSVM(C=C, gamma=gamma, cv=cv, tol=1e-9).fit(X, y)
+    np.testing.assert_allclose([*model.A_, *model.B_], [A, B], atol=1e-4)
+    peer = CalibratedClassifierCV(SVC(C=C, gamma=gamma, tol=1e-9), cv=cv, ensemble=False)
+    sigmoid = peer.fit(X, y).calibrated_classifiers_[0].calibrators[0]
+    np.testing.assert_allclose([-sigmoid.a_, -sigmoid.b_], [A, B], atol=1e-3)
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1, 1e4])
+def test_the_sigmoid_meets_both_targets_of_separable_scores(scale):
+    y = np.repeat([-1, 1], [400, 2])
+    A, B = plain.fit_sigmoid(scale * y, y)
+    np.testing.assert_allclose(expit([B - scale * A, B + scale * A]), [1 / 402, 3 / 4], rtol=1e-7)
+
+
+def test_equal_scores_give_the_mean_target():
+    A, B = plain.fit_sigmoid(np.full(4, 2.0), np.array([1, 1, 1, -1]))
+    assert expit(2 * A + B) == pytest.approx((3 * 4 / 5 + 1 / 3) / 4)
+
+
+@seeds
+@pytest.mark.parametrize("bias", [True, False])
+def test_newton_on_a_singular_kernel_is_logistic_regression(seed, bias):
+    X, y, _, C = problem(seed)
+    beta, b = plain.fit_klr(X @ X.T, y, 1 / (2 * C), bias)
+    peer = LogisticRegression(C=C, fit_intercept=bias, solver="newton-cholesky", tol=1e-12)
+    peer.fit(X, y)
+    np.testing.assert_allclose(np.r_[beta @ X, b], np.r_[peer.coef_[0], peer.intercept_], atol=1e-7)
+
+
+def test_backtracking_reaches_the_minimum_at_a_tiny_lambda():
+    X, y, _ = svmlib.datasets.make_moons(100, seed=0)
+    K = plain.gaussian_kernel(X, X, 5.0)
+    beta, b = plain.fit_klr(K, y, 1e-8)
+    np.testing.assert_allclose(2e-8 * beta, y * expit(-y * (K @ beta + b)), atol=1e-8)
+
+
+@seeds
+@pytest.mark.parametrize("solver", ["newton", "cg", "gd", "sgd"])
+def test_klr_is_the_plain_one(seed, solver):
+    X, y, gamma, C = problem(seed)
+    lam, bias = 1 / (2 * C), bool(seed % 2)
+    K = plain.gaussian_kernel(X, X, gamma)
+    beta, b = plain.fit_klr(K, y, lam, bias)
+    model = svmlib.KernelLogisticRegression(
+        lam, gamma=gamma, solver=solver, fit_intercept=bias, tol=1e-12
+    )
+    np.testing.assert_allclose(model.fit(X, y).decision_function(X), K @ beta + b, atol=1e-4)
+
+
+@seeds
+def test_gradient_descent_ends_where_newton_does(seed):
+    X, y, gamma, _ = problem(seed)
+    K = plain.gaussian_kernel(X, X, gamma)
+    expected, _ = plain.fit_klr(K, y, 0.5, bias=False)
+    np.testing.assert_allclose(plain.descend_klr(K, y, 0.5, 1000), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda y: plain.fit_svm(np.eye(2), y, 1.0),
+        lambda y: plain.fit_klr(np.eye(2), y, 1.0),
+        lambda y: plain.descend_klr(np.eye(2), y, 1.0, 1),
+        lambda y: plain.fit_sigmoid(np.arange(2.0), y),
+    ],
+)
+def test_labels_0_and_1_are_refused(fit):
+    with pytest.raises(AssertionError, match=r"-1 and \+1"):
+        fit(np.array([0, 1]))
