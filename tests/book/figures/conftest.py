@@ -1,0 +1,1 @@
+from tests.plots.conftest import book_style  # noqa: F401
