@@ -16,7 +16,7 @@ Status = Literal["correct", "not attempted", "mistake", "error", "shape", "not f
 Function = Callable[..., Any]
 
 _OPENINGS = {"correct": "Correct.", "not attempted": "Not attempted yet."}
-_MOST_ENTRIES_SHOWN = 8
+_MOST_ENTRIES_SHOWN = 8  # of an array in a hint, which should fit on a line or two
 
 
 class Mistake(NamedTuple):
@@ -48,25 +48,19 @@ def check(
     function: Function,
     cases: Sequence[tuple[Any, ...]],
     *,
-    reference: Function | None = None,
+    reference: Function,
+    mistakes: Mapping[str, Mistake],
     verify: Callable[..., str | None] | None = None,
-    mistakes: Mapping[str, Mistake] | None = None,
-    rtol: float = 1e-6,
     atol: float = 1e-9,
 ) -> Verdict:
     """Call ``function(*case)`` for each case, then print and return the verdict.
 
     A result (a number, an array, or a tuple of them) must match that of ``reference``. For an
     exercise with many right answers, ``verify(result, *case)`` judges the values instead: it
-    returns a hint, or None if all is well. A ``reference`` then only sets the shapes.
+    returns a hint, or None if all is well. ``reference`` then only sets the shapes.
     """
-    if reference is None and verify is None:
-        raise ValueError("A check needs a reference, a verify function or both.")
-    if not cases or not all(isinstance(case, tuple) for case in cases):
-        raise ValueError("cases must be a list of tuples of arguments.")
-    exercise = _Exercise(cases, reference, verify, mistakes or {}, rtol, atol)
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        verdict = exercise.judge(function)
+        verdict = _Exercise(cases, reference, mistakes, verify, atol).judge(function)
     print(verdict)
     return verdict
 
@@ -85,10 +79,9 @@ def confirm_solution(check_exercise: Callable[[Function], Verdict], solution: Fu
 @dataclass(frozen=True)
 class _Exercise:
     cases: Sequence[tuple[Any, ...]]
-    reference: Function | None
-    verify: Callable[..., str | None] | None
+    reference: Function
     mistakes: Mapping[str, Mistake]
-    rtol: float
+    verify: Callable[..., str | None] | None
     atol: float
 
     def judge(self, function: Function) -> Verdict:
@@ -109,7 +102,7 @@ class _Exercise:
         where = f"For {_describe_call(function, case)},"
         if isinstance(result, Exception):
             return Verdict("error", f"{where} it raised {type(result).__name__}: {result}")
-        expected = self.reference(*copy.deepcopy(case)) if self.reference else result
+        expected = self.reference(*copy.deepcopy(case))
         result = _packed_like(result, expected)
         parts, expected_parts = _parts(result), _parts(expected)
         if parts is None or expected_parts is None:
@@ -124,16 +117,11 @@ class _Exercise:
         for number, (part, mask) in enumerate(zip(parts, wrong)):
             if mask.any():
                 return _wrong_value(where, _part_name(number, len(parts)), part, mask)
-        try:
-            hint = self.verify and self.verify(_as_arrays(result), *copy.deepcopy(case))
-        except (IndexError, TypeError, ValueError):
-            if self.reference:  # the shapes are right, so the fault is the check's own
-                raise
-            return Verdict("shape", f"{where} the result does not have the shape asked for.")
+        hint = self.verify and self.verify(*parts, *case)
         return Verdict("wrong", hint) if hint else None
 
     def _close(self, actual: np.ndarray, expected: np.ndarray) -> np.ndarray:
-        return np.asarray(np.isclose(actual, expected, self.rtol, self.atol, equal_nan=True))
+        return np.asarray(np.isclose(actual, expected, 1e-6, self.atol, equal_nan=True))
 
     def _same(self, first: Any, second: Any) -> bool:
         if isinstance(first, Exception) or isinstance(second, Exception):
@@ -148,8 +136,6 @@ class _Exercise:
 
         An overflow contradicts nothing, since a reader can make two mistakes at once.
         """
-        if not any(failed):
-            return False
         explains = False
         for result, case, is_failure in zip(results, self.cases, failed):
             imitation = _run(mistake, case)
@@ -193,10 +179,6 @@ def _parts(result: Any) -> list[np.ndarray] | None:
     if any(part.dtype.kind not in "biuf" for part in parts):
         return None
     return [part.astype(float) for part in parts]
-
-
-def _as_arrays(result: Any) -> Any:
-    return tuple(map(_as_arrays, result)) if isinstance(result, tuple) else np.asarray(result)[()]
 
 
 def _overflows(result: Any) -> bool:

@@ -4,10 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from ... import losses
 from ._checking import Function, Mistake, Verdict, check
-
-__all__ = ["check_logistic_bound", "check_posterior_from_score", "check_squared_hinge_gradient"]
+from ._formulas import hinge, hinge_slope, logistic, theta
 
 
 def check_logistic_bound(function: Function) -> Verdict:
@@ -18,34 +16,33 @@ def check_logistic_bound(function: Function) -> Verdict:
         (np.array([-1, 1, -1, 1]), np.array([0.2, -3.0, -1.0, 4.0])),
         (np.array([1, -1]), np.array([1000.0, 1000.0])),
     ]
+
+    def bound(y: np.ndarray, s: np.ndarray) -> float:
+        return logistic(y * s).sum() / np.log(2)
+
     mistakes = {
         "natural log": Mistake(
-            lambda y, s: losses.logistic(y * s).sum(),
+            lambda y, s: logistic(y * s).sum(),
             "This is the natural log; the bound needs base 2.",
         ),
         "mean": Mistake(
-            lambda y, s: losses.scaled_logistic(y * s).mean(),
+            lambda y, s: bound(y, s) / len(y),
             "This bounds the share of mistakes. The exercise asks for their number.",
         ),
         "sign": Mistake(
-            lambda y, s: losses.scaled_logistic(-y * s).sum(),
+            lambda y, s: bound(-y, s),
             "This gives the largest loss to the best predictions. Check the sign.",
         ),
         "no labels": Mistake(
-            lambda y, s: losses.scaled_logistic(s).sum(),
+            lambda y, s: bound(np.ones(len(y)), s),
             "This ignores the labels. A loss is a function of the margin.",
         ),
         "times ln 2": Mistake(
-            lambda y, s: losses.logistic(y * s).sum() * np.log(2),
+            lambda y, s: logistic(y * s).sum() * np.log(2),
             "The change of base goes the wrong way. At a margin of zero the loss must be 1.",
         ),
     }
-    return check(
-        function,
-        cases,
-        reference=lambda y, s: losses.scaled_logistic(y * s).sum(),
-        mistakes=mistakes,
-    )
+    return check(function, cases, reference=bound, mistakes=mistakes)
 
 
 def check_squared_hinge_gradient(function: Function) -> Verdict:
@@ -63,15 +60,15 @@ def check_squared_hinge_gradient(function: Function) -> Verdict:
             "Examples with a margin above 1 contribute to your gradient. What is their loss?",
         ),
         "plain hinge": Mistake(
-            partial(_gradient, slope=losses.hinge_slope),
+            partial(_gradient, slope=hinge_slope),
             "This is a subgradient of the plain hinge. Square it before you differentiate.",
         ),
         "sign": Mistake(
-            partial(_gradient, slope=lambda margin: 2 * losses.hinge(margin)),
+            partial(_gradient, slope=lambda margin: 2 * hinge(margin)),
             "The loss term has the wrong sign: the loss falls as the margin grows.",
         ),
         "no factor 2": Mistake(
-            partial(_gradient, slope=lambda margin: -losses.hinge(margin)),
+            partial(_gradient, slope=lambda margin: -hinge(margin)),
             "The loss term is half as large as it should be. Differentiate the square again.",
         ),
         "no penalty": Mistake(
@@ -90,17 +87,13 @@ def check_posterior_from_score(function: Function) -> Verdict:
     cases = [(0.0,), (0.5,), (-1.2,), (3.0,)]
     mistakes = {
         "logistic": Mistake(
-            losses.theta,
+            theta,
             "That is the answer for the log loss. The exponential loss has another best score.",
         ),
-        "halved": Mistake(
-            lambda s: losses.theta(s / 2), "The constant factor is on the wrong side."
-        ),
-        "other class": Mistake(
-            lambda s: losses.theta(-2 * s), "This is the probability of the label -1."
-        ),
+        "halved": Mistake(lambda s: theta(s / 2), "The constant factor is on the wrong side."),
+        "other class": Mistake(lambda s: theta(-2 * s), "This is the probability of the label -1."),
     }
-    return check(function, cases, reference=lambda s: losses.theta(2 * s), mistakes=mistakes)
+    return check(function, cases, reference=lambda s: theta(2 * s), mistakes=mistakes)
 
 
 def _gradient(
@@ -108,6 +101,6 @@ def _gradient(
     X: np.ndarray,
     y: np.ndarray,
     lam: float,
-    slope: Function = lambda margin: -2 * losses.hinge(margin),
+    slope: Function = lambda margin: -2 * hinge(margin),
 ) -> np.ndarray:
     return (2 * lam * w + (slope(y * (X @ w)) * y) @ X) / len(y)

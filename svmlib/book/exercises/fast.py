@@ -2,17 +2,15 @@
 
 import numpy as np
 
-from ...kernels import rbf
 from ._checking import Function, Mistake, Verdict, check
-
-__all__ = ["check_ridge_leave_one_out", "check_short_cg"]
+from ._formulas import random_kernel_matrix
 
 
 def check_short_cg(function: Function) -> Verdict:
     """Check ``function(S, c, steps)``, the iterate of conjugate gradients from zero."""
     rng = np.random.default_rng(0)
     cases = [
-        (np.eye(n) + 5 * rbf(rng.normal(size=(n, 2)), gamma=0.5), rng.normal(size=n), steps)
+        (np.eye(n) + 5 * random_kernel_matrix(rng, n, gamma=0.5), rng.normal(size=n), steps)
         for n, steps in [(2, 1), (4, 2), (8, 4)]
     ]
 
@@ -49,7 +47,7 @@ def check_ridge_leave_one_out(function: Function) -> Verdict:
     """Check ``function(K, y, lam)``, the leave-one-out scores of kernel ridge regression."""
     rng = np.random.default_rng(0)
     cases = [
-        (rbf(rng.normal(size=(n, 2)), gamma=0.3), (-1) ** np.arange(n), lam)
+        (random_kernel_matrix(rng, n, gamma=0.3), (-1) ** np.arange(n), lam)
         for n, lam in [(2, 1.0), (5, 0.1), (12, 3.0)]
     ]
 

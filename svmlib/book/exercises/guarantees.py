@@ -6,8 +6,6 @@ import numpy as np
 
 from ._checking import Function, Mistake, Verdict, check
 
-__all__ = ["check_conformal_p_value", "check_merged_probability", "check_smallest_size"]
-
 
 def check_smallest_size(function: Function) -> Verdict:
     """Check ``function(eps)``: the fewest calibration examples that give a finite threshold."""
@@ -29,32 +27,35 @@ def check_smallest_size(function: Function) -> Verdict:
 def check_merged_probability(function: Function) -> Verdict:
     """Check ``function(lower, upper)``: the probability with the least worst extra log loss."""
     cases = [(0.0, 0.2), (0.4, 0.6), (0.7, 1.0), (0.1, 0.15), (0.3, 0.3)]
+
+    def merged(lower: float, upper: float) -> float:
+        return upper / (1 - lower + upper)
+
     mistakes = {
         "midpoint": Mistake(
             lambda lower, upper: (lower + upper) / 2,
             "This is the midpoint. Set the two extra log losses equal, and solve for g.",
         ),
         "other class": Mistake(
-            lambda lower, upper: (1 - lower) / (1 - lower + upper),
+            lambda lower, upper: 1 - merged(lower, upper),
             "This is the probability of the negative class.",
         ),
         "ends exchanged": Mistake(
-            lambda lower, upper: lower / (1 - upper + lower),
+            lambda lower, upper: merged(upper, lower),
             "The upper end belongs to a positive label, and the lower end to a negative one.",
         ),
     }
-    return check(
-        function,
-        cases,
-        reference=lambda lower, upper: upper / (1 - lower + upper),
-        mistakes=mistakes,
-    )
+    return check(function, cases, reference=merged, mistakes=mistakes)
 
 
 def check_conformal_p_value(function: Function) -> Verdict:
     """Check ``function(v, v_new)``: the share of all M + 1 values that are at least ``v_new``."""
     v = np.array([0.3, 0.05, 0.6, 0.1, 0.3, 0.02])
     cases = [(v, 0.2), (v, 0.9), (v, 0.3), (v, 0.01), (v[:3], 0.4)]
+
+    def p_value(v: np.ndarray, v_new: float) -> float:
+        return float(np.sum(v >= v_new) + 1) / (len(v) + 1)
+
     mistakes = {
         "new example forgotten": Mistake(
             lambda v, v_new: np.mean(v >= v_new),
@@ -69,13 +70,8 @@ def check_conformal_p_value(function: Function) -> Verdict:
             "A value that equals the new one counts too.",
         ),
         "wrong side": Mistake(
-            lambda v, v_new: (np.sum(v <= v_new) + 1) / (len(v) + 1),
+            lambda v, v_new: p_value(-v, -v_new),
             "A large nonconformity score should give a small p-value.",
         ),
     }
-    return check(
-        function,
-        cases,
-        reference=lambda v, v_new: (np.sum(v >= v_new) + 1) / (len(v) + 1),
-        mistakes=mistakes,
-    )
+    return check(function, cases, reference=p_value, mistakes=mistakes)

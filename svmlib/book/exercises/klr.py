@@ -1,21 +1,16 @@
 """Checks for the exercises on kernel logistic regression."""
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import logit
 
-from ...kernels import rbf
-from ...losses import theta
 from ._checking import Function, Mistake, Verdict, check
-
-__all__ = ["check_best_bias", "check_coefficients", "check_plain_penalty_gradient"]
+from ._formulas import logit, random_kernel_matrix, theta
 
 
 def check_plain_penalty_gradient(function: Function) -> Verdict:
     """Check ``function(beta, K, y, lam)``, the gradient when the penalty is ``beta @ beta``."""
     rng = np.random.default_rng(0)
     cases = [
-        (rng.normal(size=n), rbf(rng.normal(size=(n, 2)), gamma=0.3), (-1) ** np.arange(n), lam)
+        (rng.normal(size=n), random_kernel_matrix(rng, n, gamma=0.3), (-1) ** np.arange(n), lam)
         for n, lam in [(2, 0.5), (5, 0.1), (12, 3.0)]
     ]
 
@@ -95,7 +90,12 @@ def check_best_bias(function: Function) -> Verdict:
     ]
 
     def shift_to(share: float, scores: np.ndarray) -> float:
-        return float(brentq(lambda b: theta(scores + b).mean() - share, -50, 50))
+        """By bisection, since the mean probability rises with the bias."""
+        low, high = -50.0, 50.0
+        while high - low > 1e-12:
+            b = (low + high) / 2
+            low, high = (b, high) if theta(scores + b).mean() < share else (low, b)
+        return low if share > 0 else -np.inf
 
     def best_bias(scores: np.ndarray, y: np.ndarray) -> float:
         return shift_to(float(np.mean(y > 0)), scores)

@@ -1,11 +1,9 @@
 """Checks for the exercises on learning the kernel."""
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from ._checking import Function, Mistake, Verdict, check
-
-__all__ = ["check_repeated_variance", "check_softmax", "check_width_gradient"]
+from ._formulas import theta
 
 
 def check_softmax(function: Function) -> Verdict:
@@ -13,9 +11,12 @@ def check_softmax(function: Function) -> Verdict:
     scores = np.array([[1.0, 0.0, -2.0], [0.5, 0.5, 3.0]])
     far = scores + [[1000], [-1000]]
 
-    def shifted(scores: np.ndarray, shift: float) -> np.ndarray:
+    def shifted(scores: np.ndarray, shift: np.ndarray | float) -> np.ndarray:
         powers = np.exp(scores - shift)
         return powers / powers.sum(axis=1, keepdims=True)
+
+    def softmax(scores: np.ndarray) -> np.ndarray:
+        return shifted(scores, scores.max(axis=1, keepdims=True))
 
     mistakes = {
         "no shift": Mistake(
@@ -27,19 +28,19 @@ def check_softmax(function: Function) -> Verdict:
             "A row far below the largest score becomes 0/0. Each row needs its own shift.",
         ),
         "wrong axis": Mistake(
-            lambda scores: softmax(scores, axis=0),
+            lambda scores: softmax(scores.T).T,
             "Your columns sum to 1. Each row is one example, so the rows should.",
         ),
     }
     cases = [(scores,), (scores.T,), (scores + 1000,), (far,)]
-    return check(function, cases, reference=lambda s: softmax(s, axis=1), mistakes=mistakes)
+    return check(function, cases, reference=softmax, mistakes=mistakes)
 
 
 def check_repeated_variance(function: Function) -> Verdict:
     """Check ``function(a, N, s)``: the variance of the score at an input that occurs N times."""
 
     def variance(a: float, N: int, s: float) -> float:
-        return 1 / (1 / a + N * expit(s) * expit(-s))
+        return 1 / (1 / a + N * float(theta(s) * theta(-s)))
 
     mistakes = {
         "largest curvature": Mistake(

@@ -1,14 +1,9 @@
 """Checks for the exercises on Platt scaling and on judging probabilities."""
 
-from functools import partial
-
 import numpy as np
-from scipy.special import expit, logit
 
-from ...losses import logistic
 from ._checking import Function, Mistake, Verdict, check
-
-__all__ = ["check_calibration_error", "check_platt_objective", "check_score_threshold"]
+from ._formulas import logistic, logit, theta
 
 
 def check_score_threshold(function: Function) -> Verdict:
@@ -70,8 +65,8 @@ def check_platt_objective(function: Function) -> Verdict:
 def check_calibration_error(function: Function) -> Verdict:
     """Check ``function(g, y, bins)``: the expected calibration error, with bins of equal width."""
     rng = np.random.default_rng(0)
-    g = expit(rng.normal(0.5, 1.5, 200))
-    y = np.where(rng.random(200) < expit(2 * logit(g)), 1, -1)
+    g = theta(rng.normal(0.5, 1.5, 200))
+    y = np.where(rng.random(200) < theta(2 * logit(g)), 1, -1)
     cases = [
         (np.array([0.1, 0.2, 0.3, 0.7, 0.9]), np.array([-1, 1, 1, -1, 1]), 2),
         (g, y, 5),
@@ -92,7 +87,7 @@ def check_calibration_error(function: Function) -> Verdict:
             "The labels are -1 and +1, so their mean is not the share of positives.",
         ),
         "extra bin": Mistake(
-            partial(_calibration_error, closed=False),
+            lambda g, y, bins: _weighted_gap(g, y == 1, bins, closed=False),
             "A prediction of exactly 1 belongs in the last bin, not in a bin of its own.",
         ),
     }
@@ -123,5 +118,5 @@ def _weighted_gap(g: np.ndarray, outcomes: np.ndarray, bins: int, closed: bool =
     return float(np.abs(gaps) @ shares)
 
 
-def _calibration_error(g: np.ndarray, y: np.ndarray, bins: int, closed: bool = True) -> float:
-    return _weighted_gap(g, y == 1, bins, closed)
+def _calibration_error(g: np.ndarray, y: np.ndarray, bins: int) -> float:
+    return _weighted_gap(g, y == 1, bins)

@@ -4,12 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from ... import kernels
-from ...datasets import make_moons
-from ..representer import kernel_ridge
 from ._checking import Function, Mistake, Verdict, check
-
-__all__ = ["check_kernel_perceptron", "check_ridge_with_bias"]
+from ._formulas import gaussian_kernel
 
 
 def check_kernel_perceptron(function: Function) -> Verdict:
@@ -43,16 +39,16 @@ def check_ridge_with_bias(function: Function) -> Verdict:
     cases = [(*_problem(n, seed), lam) for n, seed, lam in [(5, 0, 1.0), (8, 1, 0.1), (12, 2, 3.0)]]
     mistakes = {
         "no bias": Mistake(
-            lambda K, y, lam: (kernel_ridge(K, y, lam), 0.0),
+            lambda K, y, lam: (_ridge(K, y, lam), 0.0),
             "This is the fit without a bias. Set the derivative in b to zero as well.",
         ),
         "mean label": Mistake(
-            lambda K, y, lam: (kernel_ridge(K, y - y.mean(), lam), y.mean()),
+            lambda K, y, lam: (_ridge(K, y - y.mean(), lam), y.mean()),
             "The mean label is the best bias only if K @ beta averages zero. "
             "Solve for beta and b together.",
         ),
         "penalized bias": Mistake(
-            lambda K, y, lam: (kernel_ridge(K + 1, y, lam), kernel_ridge(K + 1, y, lam).sum()),
+            lambda K, y, lam: (_ridge(K + 1, y, lam), _ridge(K + 1, y, lam).sum()),
             "Adding 1 to the kernel makes the bias a weight, and so penalizes it. It must be free.",
         ),
         "lam times N": Mistake(
@@ -64,8 +60,12 @@ def check_ridge_with_bias(function: Function) -> Verdict:
 
 
 def _problem(n: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    X, y, _ = make_moons(n, noise=0.5, positive_rate=0.35, seed=seed)
-    return kernels.rbf(X), y
+    """The kernel matrix and the labels of two noisy moons, of which 35% are positive."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.where(np.arange(n) < round(0.35 * n), 1, -1))
+    angles = rng.choice(np.linspace(0, np.pi, 40), n)
+    X = y[:, None] * np.c_[0.5 - np.cos(angles), 0.25 - np.sin(angles)] + rng.normal(0, 0.5, (n, 2))
+    return gaussian_kernel(X, X, 1.0), y
 
 
 def _perceptron(K: np.ndarray, y: np.ndarray, passes: int, fresh_scores: bool = True) -> np.ndarray:
@@ -78,6 +78,10 @@ def _perceptron(K: np.ndarray, y: np.ndarray, passes: int, fresh_scores: bool = 
     return beta
 
 
+def _ridge(K: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
+    return np.linalg.solve(K + lam * np.eye(len(y)), y)
+
+
 def _ridge_with_bias(K: np.ndarray, y: np.ndarray, lam: float) -> tuple[np.ndarray, float]:
-    b = kernel_ridge(K, y, lam).sum() / kernel_ridge(K, np.ones(len(y)), lam).sum()
-    return kernel_ridge(K, y - b, lam), b
+    b = _ridge(K, y, lam).sum() / _ridge(K, np.ones(len(y)), lam).sum()
+    return _ridge(K, y - b, lam), b

@@ -4,8 +4,6 @@ import numpy as np
 
 from ._checking import Function, Mistake, Verdict, check
 
-__all__ = ["check_reviews", "check_threshold"]
-
 
 def check_threshold(function: Function) -> Verdict:
     """Check ``function(costs)``, the probability of spam above which blocking costs less.
