@@ -14,16 +14,8 @@ from sklearn.utils import check_array
 MOST_COLUMNS, MOST_CELLS = 100_000, 200_000_000
 # What programs write for a missing value, as keys.
 MISSING = {"", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", r"\n", "0000-00-00"}
-MISSING |= {
-    "#n/a",
-    "#div/0!",
-    "#value!",
-    "#ref!",
-    "#num!",
-    "#name?",
-    "0000-00-00 00:00:00",
-    "00/00/0000",
-}
+MISSING |= {"0000-00-00 00:00:00", "00/00/0000"}
+MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}  # a spreadsheet's errors
 # What people write for one. In a category, these are levels.
 MAYBE_MISSING = {"none", "missing", "?", "-", "--", "–", "—", "."}
 STATED = "svmlib.formats"

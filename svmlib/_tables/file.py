@@ -14,11 +14,11 @@ from zipfile import is_zipfile
 
 import numpy as np
 import pandas as pd
+from openpyxl import load_workbook
 
 from .cells import MISSING, check_names, check_size, key
 from .dates import is_date
 from .numbers import reading
-from .sheet import as_shown, check_formulas
 
 _TOP = 100  # lines, in which the header is looked for
 _SEPARATORS, _NO_SEPARATOR = "\t;|,", "\x1f"
@@ -70,7 +70,7 @@ def _sheet(path: Path, label: Any, options: Mapping[str, Any]) -> tuple[pd.DataF
         raise ValueError("The file is empty, damaged or locked by a password, or it is not xlsx.")
     with pd.ExcelFile(path, engine_kwargs={"read_only": False}) as file:
         for page in file.book.worksheets:
-            as_shown(page)
+            _as_shown(page)
         visible = [page.title for page in file.book.worksheets if page.sheet_state == "visible"]
         sheets = [options["sheet_name"]] if "sheet_name" in options else visible
         starts = pd.read_excel(file, sheets, header=None, nrows=_TOP, **_AS_WRITTEN)
@@ -82,8 +82,39 @@ def _sheet(path: Path, label: Any, options: Mapping[str, Any]) -> tuple[pd.DataF
         table = pd.read_excel(file, **layout | _AS_WRITTEN | _for(pd.read_excel, options))
         if (table.to_numpy(object) == "").any():
             pages = file.book.worksheets
-            check_formulas(path, pages[sheet] if isinstance(sheet, int) else file.book[sheet])
+            _check_formulas(path, pages[sheet] if isinstance(sheet, int) else file.book[sheet])
         return table, top
+
+
+def _as_shown(page: Any) -> None:
+    """Store what the sheet shows, as its CSV would: percentages, padded codes, merged cells."""
+    # An empty cell with a format would stretch the sheet, often to its millionth row.
+    # A formula whose saved value is "" has no value either, but its type is text.
+    cells = page._cells.items()
+    page._cells = {at: own for at, own in cells if own.value is not None or own.data_type != "n"}
+    check_size(page.max_row, page.max_column)
+    for cell in page._cells.values():
+        if cell.data_type == "n" and re.search(r"[0#?] ?%", cell.number_format):
+            cell.value = f"{100 * cell.value:.15g}%"
+        elif cell.data_type == "n" and re.fullmatch("00+", cell.number_format):
+            cell.value = f"{cell.value:0{len(cell.number_format)}}"
+    for merged in page.merged_cells.ranges:
+        for row, column in merged.cells if merged.min_col == merged.max_col else ():
+            page.cell(row, column).value = page.cell(merged.min_row, column).value
+
+
+def _check_formulas(path: Path, page: Any) -> None:
+    """A formula that no spreadsheet program has computed would pass for an empty cell."""
+    for at, cell in load_workbook(path)[page.title]._cells.items():
+        if (
+            cell.data_type == "f"
+            and page.cell(*at).value is None
+            and page.cell(*at).data_type == "n"
+        ):
+            raise ValueError(
+                f"The formula in cell {cell.coordinate} has no saved value. Open the file in a "
+                "spreadsheet program, and save it again."
+            )
 
 
 def _text(path: Path, label: Any, options: Mapping[str, Any]) -> tuple[pd.DataFrame, Grid]:

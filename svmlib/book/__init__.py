@@ -1,1 +1,1 @@
-"""What serves only the book: chapter figures, exercise checks, plain learners and table reading."""
+"""What serves only the book: figures, exercise checks, linear learners and table reading."""

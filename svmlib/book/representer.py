@@ -4,16 +4,15 @@ These are the plain algorithms of chapter 4, for kernel matrices that fit in mem
 """
 
 import warnings
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_array, check_scalar
+from sklearn.utils import check_array
 
-from .._checks import check_positive
+from .._checks import check_count, check_positive
 from ..losses import hinge
 from ..solvers.svm.certificate import best_bias
 
@@ -85,7 +84,7 @@ def kernel_hinge(
     """
     check_positive("C", C)
     check_positive("tol", tol)
-    check_scalar(max_iter, "max_iter", Integral, min_val=1)
+    check_count("max_iter", max_iter)
     gram = _kernel_matrix(K)
     labels = _vector(y, "y", len(gram), "row of K")
     if set(labels) != {-1, 1}:

@@ -1,8 +1,8 @@
-"""Writing an ONNX graph, one operator at a time."""
+"""Writing an ONNX graph, one operator at a time, and holding a table in it."""
 
 from collections.abc import Callable, Sequence
-from itertools import count
-from typing import Any
+from itertools import count, groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -66,6 +66,12 @@ class Graph:
         """
         self._refusals.append(self.sum(self.cast(cells, np.float32)))
 
+    def refuse_nan(self, x: Tensor) -> None:
+        self.refuse(self.op("IsNaN", x))
+
+    def refuse_infinity(self, x: Tensor) -> None:
+        self.refuse(self.op("IsInf", x))
+
     def nan_where_refused(self, x: Tensor) -> Tensor:
         if not self._refusals:
             return x
@@ -106,3 +112,61 @@ def element_type(dtype: DTypeLike) -> int:
 
 def describe(name: Tensor, dtype: DTypeLike, shape: Sequence[int | str | None]) -> ValueInfoProto:
     return helper.make_tensor_value_info(name, element_type(dtype), shape)
+
+
+class Part(NamedTuple):
+    """A matrix of shape (n_rows, width). A table is a list of them, side by side."""
+
+    tensor: Tensor
+    dtype: Any
+    """``np.float64``, ``np.float32``, or ``object`` for text."""
+    width: int = 1
+    rounded_by: str = ""
+    """The step after which the last digits may differ from the model's, if there is one."""
+    unfilled: Tensor = ""
+    """For text that an imputer has filled in, the text before that."""
+
+    @property
+    def is_text(self) -> bool:
+        return self.dtype is object
+
+
+def select(graph: Graph, table: list[Part], positions: Sequence[int]) -> list[Part]:
+    places = [(part, own) for part in table for own in range(part.width)]
+    chosen = []
+    for part, group in groupby((places[position] for position in positions), lambda pair: pair[0]):
+        own = [position for _, position in group]
+        whole = own == list(range(part.width))
+        chosen.append(part if whole else _some(graph, part, own))
+    return chosen
+
+
+def each_column(graph: Graph, table: list[Part]) -> list[Part]:
+    return [
+        part if part.width == 1 else _some(graph, part, [own])
+        for part in table
+        for own in range(part.width)
+    ]
+
+
+def _some(graph: Graph, part: Part, positions: list[int]) -> Part:
+    return part._replace(tensor=graph.columns(part.tensor, positions), width=len(positions))
+
+
+def as_matrix(graph: Graph, table: list[Part], reader: Any, dtype: Any = None) -> Part:
+    """All columns as numbers. Like scikit-learn, it keeps single precision if all have it."""
+    if any(part.is_text for part in table):
+        raise ValueError(f"{type(reader).__name__} can be exported only for numbers, not for text.")
+    dtype = dtype or np.result_type(*(part.dtype for part in table)).type
+    parts = [p.tensor if p.dtype is dtype else graph.cast(p.tensor, dtype) for p in table]
+    rounded_by = max(part.rounded_by for part in table)
+    return Part(graph.side_by_side(parts), dtype, sum(part.width for part in table), rounded_by)
+
+
+def check_unrounded(x: Part, step: Any) -> None:
+    """For a step whose output jumps at values that the training rows had."""
+    if x.rounded_by:
+        raise ValueError(
+            f"{type(step).__name__} cannot be exported after {x.rounded_by}: a runtime rounds "
+            "that step in its own way, which can move a value into another bin or level."
+        )

@@ -17,7 +17,7 @@ from .._tables.dates import read_dates
 from .._tables.levels import as_in_training
 from .._tables.numbers import read_numbers
 from .._tables.rules import read_values
-from ._table import table_kernel_in
+from ._encoders import table_kernel_in
 
 METADATA_KEY = "svmlib.inputs"
 _OUTPUT_NAMES = ("label", "probabilities", "scores")

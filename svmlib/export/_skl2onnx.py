@@ -21,12 +21,10 @@ from ..estimators.klr import KernelLogisticRegression
 from ..estimators.klr_cv import KernelLogisticRegressionCV
 from ..estimators.platt import PlattSVM
 from ..estimators.svm import SoftMarginSVM
-from ._chain import Chain, chain_of
 from ._classifier import outputs_of
-from ._columns import Part
-from ._graph import ML, ML_OPSET, OPSET, Graph, Tensor
+from ._convert import Chain, chain_of, first_reader, steps_of
+from ._graph import ML, ML_OPSET, OPSET, Graph, Part, Tensor
 from ._inputs import training_names
-from ._pipeline import first_reader, steps_of
 
 _ALIAS = "SvmlibModel"
 _TYPES = {
@@ -49,8 +47,8 @@ def register_estimators() -> None:
         update_registered_converter(
             estimator,
             f"Svmlib{estimator.__name__}",
-            _refuse_wrapped,
-            lambda scope, operator, container: _refuse_wrapped(operator),
+            lambda operator: _refuse(operator.raw_operator),
+            lambda scope, operator, container: _refuse(operator.raw_operator),
             parser=_declare,
             options={"zipmap": [True, False]},  # the outputs are tensors in any case
         )
@@ -78,10 +76,6 @@ def _declare(scope: Any, model: Any, inputs: list[Any], custom_parsers: Any = No
     for name, dtype, _ in outputs_of(chain.classifier):
         operator.outputs.append(scope.declare_local_variable(name, _TYPES[dtype.kind]()))
     return operator.outputs
-
-
-def _refuse_wrapped(operator: Any) -> NoReturn:
-    _refuse(operator.raw_operator)
 
 
 def _refuse(classifier: Any) -> NoReturn:

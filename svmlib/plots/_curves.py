@@ -20,8 +20,8 @@ from ._style import (
     SVM,
     TRUTH,
     axes_or_new,
+    escaped,
     name_rows,
-    plain,
 )
 
 _LOSS_STYLES = {
@@ -70,7 +70,8 @@ def reliability(
     (``"quantile"``), and bars are 95% Wilson intervals. Call it again on the same axes to compare.
     """
     predicted, observed, counts = _bin_outcomes(y, probability, bins, strategy)
-    low, high = _wilson_interval(observed, counts)
+    tests = [binomtest(round(share * n), n) for share, n in zip(observed, counts.tolist())]
+    low, high = np.transpose([test.proportion_ci(method="wilson") for test in tests])
     ax = axes_or_new(ax)
     earlier = len(ax.containers)
     if not earlier:
@@ -88,7 +89,7 @@ def reliability(
     view = (-0.03, 1.03)
     ax.set(xlabel="predicted probability", ylabel="share of positives", xlim=view, ylim=view)
     if label is not None:
-        drawn.lines[0].set_label(plain(label))
+        drawn.lines[0].set_label(escaped(label))
         ax.legend(loc="upper left")
     return ax
 
@@ -115,7 +116,7 @@ def convergence(
         shown = slice(finished[0] + 1 if len(finished) else None)
         marker = "o" if len(excess[shown]) <= 25 else ""
         style = {"color": color, "linestyle": dashes, "marker": marker, "markersize": 4}
-        ax.plot(work[shown], excess[shown], label=plain(name), **style)  # type: ignore[arg-type]
+        ax.plot(work[shown], excess[shown], label=escaped(name), **style)  # type: ignore[arg-type]
     ax.set(xlabel="iteration", ylabel="objective above its minimum", yscale="log")
     ax.grid(True)
     ax.legend()
@@ -147,7 +148,7 @@ def band(
     ax.fill_between(x, low, high, color=line.get_color(), alpha=0.17, linewidth=0)
     ax.grid(True)
     if label is not None:
-        line.set_label(plain(label))
+        line.set_label(escaped(label))
         ax.legend()
     return ax
 
@@ -195,9 +196,3 @@ def _bin_outcomes(
     _, index = np.unique(np.searchsorted(edges[1:-1], probability), return_inverse=True)
     counts = np.bincount(index)
     return np.bincount(index, probability) / counts, np.bincount(index, y == 1) / counts, counts
-
-
-def _wilson_interval(share: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    tests = [binomtest(round(part * count), count) for part, count in zip(share, counts.tolist())]
-    low, high = np.transpose([test.proportion_ci(method="wilson") for test in tests])
-    return low, high

@@ -22,7 +22,9 @@ def display_width(figure: Figure) -> int:
 def to_png(image: Image.Image) -> bytes:
     """Encode with a palette, which takes about a third of the space of full colour."""
     buffer = io.BytesIO()
-    _with_palette(image).save(buffer, "png", optimize=True)
+    # Unlike the other methods, this one keeps white white and thin lines their own colour.
+    reduced = image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    reduced.save(buffer, "png", optimize=True)
     return buffer.getvalue()
 
 
@@ -35,8 +37,3 @@ def to_webp(image: Image.Image) -> bytes:
 def display_png(figure: Figure) -> tuple[bytes, dict[str, int]]:
     """The image and its metadata, as IPython wants them from a formatter."""
     return to_png(rasterize(figure)), {"width": display_width(figure)}
-
-
-def _with_palette(image: Image.Image) -> Image.Image:
-    # Unlike the other methods, this one keeps white white and thin lines their own colour.
-    return image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)

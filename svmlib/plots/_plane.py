@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from numpy.typing import ArrayLike
 
-from ._style import MARKERS, NEGATIVE, POSITIVE, SERIES_COLORS, TRUTH, axes_or_new, plain
+from ._style import MARKERS, NEGATIVE, POSITIVE, SERIES_COLORS, TRUTH, axes_or_new, escaped
 
 # Pale, so that points in the full class colours stand out against it.
 PROBABILITY_COLORS = LinearSegmentedColormap.from_list(
@@ -60,7 +60,7 @@ def points(
             marker=marker,
             edgecolors="white",
             linewidths=0.5,
-            label=plain(name),
+            label=escaped(name),
             zorder=3,
         )
     _label_features(ax)
@@ -205,7 +205,7 @@ def _level(
     if values.min() < level < values.max():
         ax.contour(*grid, values, [level], colors=color, linestyles=dashes, linewidths=width)
     if label is not None:  # legends leave contours out
-        ax.plot([], [], color=color, linestyle=dashes, linewidth=width, label=plain(label))
+        ax.plot([], [], color=color, linestyle=dashes, linewidth=width, label=escaped(label))
 
 
 def _label_features(ax: Axes) -> None:

@@ -1,14 +1,16 @@
-"""Colours, sizes and type shared by every figure."""
+"""Colours, sizes and fonts shared by every figure."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import Any
 
 import matplotlib.pyplot as plt
 from IPython import get_ipython
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ft2font import FT2Font
 
-from ._fonts import fonts_for
 from ._images import display_png
 
 POSITIVE = "#1f72b8"
@@ -102,7 +104,7 @@ def axes_or_new(ax: Axes | None) -> Axes:
 
 def name_rows(ax: Axes, names: Collection[str]) -> None:
     """Label rows 0, 1, … from the top down, for a plot that is read along x."""
-    labels = [plain(name) for name in names]
+    labels = [escaped(name) for name in names]
     ax.set_yticks(range(len(names)), labels, fontfamily=fonts_for(labels))
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
@@ -110,7 +112,29 @@ def name_rows(ax: Axes, names: Collection[str]) -> None:
     ax.grid(True, axis="x")
 
 
-def plain(name: object) -> str:
+def escaped(name: object) -> str:
     """Escape a name, so that matplotlib neither reads it as maths nor drops it from a legend."""
     text = str(name).replace("$", r"\$")
     return "\N{ZERO WIDTH SPACE}" + text if text.startswith("_") else text
+
+
+def fonts_for(names: Iterable[str]) -> list[str]:
+    """The current font families, then the system's for characters they lack, such as Chinese."""
+    families = list(plt.rcParams["font.family"])
+    usual = FT2Font(font_manager.findfont(font_manager.FontProperties()))
+    missing = _lacked_by(usual, {own for name in names for own in name if own.isprintable()})
+    # matplotlib's own list of fonts lacks those that were installed after it was made.
+    for path in sorted(font_manager.findSystemFonts() if missing else [], key=_plainest_first):
+        with suppress(OSError, RuntimeError):  # a file that matplotlib cannot draw with
+            if missing and (left := _lacked_by(font := FT2Font(path), missing)) < missing:
+                font_manager.fontManager.addfont(path)
+                families, missing = [*families, font.family_name], left
+    return families
+
+
+def _lacked_by(font: FT2Font, characters: set[str]) -> set[str]:
+    return {character for character in characters if not font.get_char_index(ord(character))}
+
+
+def _plainest_first(path: str) -> tuple[bool, bool, bool, str]:
+    return "LastResort" in path, "Sans" not in path, "Regular" not in path, path

@@ -23,7 +23,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from svmlib import AutoKernelClassifier, KernelLogisticRegression, PlattSVM, SoftMarginSVM
 from svmlib.export import onnx_inputs, to_onnx
-from svmlib.export._pipeline import _ON_NUMBERS
+from svmlib.export._steps import WRITERS
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -136,7 +136,7 @@ def test_rows_unlike_the_sample(step, dtype, atol):
 
 
 def test_every_exported_step_is_tried():
-    assert set(_ON_NUMBERS) <= set(map(type, STEPS))
+    assert set(WRITERS) <= set(map(type, STEPS))
 
 
 @pytest.mark.parametrize("estimator", [AutoKernelClassifier, PlattSVM, SoftMarginSVM])

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ...plots import GREY, KLR, NEGATIVE, POSITIVE, SVM, TRUTH, band, figure, losses, points
-from ...plots._style import WINE, axes_or_new
+from ...plots._style import WINE
 
 Curve = Callable[[np.ndarray], np.ndarray]
 Line = tuple[np.ndarray, float]
@@ -38,9 +38,9 @@ def two_models(X: np.ndarray, y: np.ndarray, svm: Any, logistic: Any) -> np.ndar
     return axes
 
 
-def failing_bound(left_end: float, *, ax: Axes | None = None) -> Axes:
+def failing_bound(left_end: float) -> Axes:
     """The log loss in both bases, shaded where the natural one is below the 0/1 loss."""
-    ax = losses(("zero_one", "scaled_logistic", "logistic"), limits=(-1.5, 1.5), ax=ax)
+    ax = losses(("zero_one", "scaled_logistic", "logistic"), limits=(-1.5, 1.5))
     margins, errors = np.asarray(ax.lines[-1].get_data())
     failing = (left_end < margins) & (margins <= 0)
     ax.fill_between(margins[failing], errors[failing], 1, color=NEGATIVE, alpha=0.45, linewidth=0)
@@ -93,9 +93,9 @@ def outlier(
     curves.legend(loc="upper left")
 
 
-def pocket(walk: np.ndarray, kept: np.ndarray, *, ax: Axes | None = None) -> Axes:
+def pocket(walk: np.ndarray, kept: np.ndarray) -> Axes:
     """The training error of the perceptron and of the pocket, update by update."""
-    ax = axes_or_new(ax)
+    ax = figure()
     ax.plot(walk, color=GREY, linewidth=0.9, label="PLA")
     ax.plot(kept, color=POSITIVE, drawstyle="steps-post", label="pocket")
     ax.set(xlabel="update", ylabel="training error", ylim=(0, 0.65))
@@ -103,9 +103,9 @@ def pocket(walk: np.ndarray, kept: np.ndarray, *, ax: Axes | None = None) -> Axe
     return ax
 
 
-def descent(gd: np.ndarray, sgd: np.ndarray, *, ax: Axes | None = None) -> Axes:
+def descent(gd: np.ndarray, sgd: np.ndarray) -> Axes:
     """The excess objective after each pass, for one run of GD and several of SGD."""
-    ax = axes_or_new(ax)
+    ax = figure()
     passes = np.arange(1, len(gd) + 1)
     band(passes, sgd, label="SGD", color=WINE, ax=ax)
     ax.plot(passes, gd, color=GREY, linestyle="--", label="GD")
@@ -145,11 +145,9 @@ def risks(
     return axes
 
 
-def group_scores(
-    etas: np.ndarray, svm: np.ndarray, logistic: np.ndarray, *, ax: Axes | None = None
-) -> Axes:
+def group_scores(etas: np.ndarray, svm: np.ndarray, logistic: np.ndarray) -> Axes:
     """Fitted scores against the true posterior, over the curves that theory predicts."""
-    ax = axes_or_new(ax)
+    ax = figure()
     grid = np.linspace(0.03, 0.97, 200)
     ax.plot(grid, np.log(grid / (1 - grid)), color=KLR, linewidth=1, linestyle="--")
     ax.hlines([-1, 1], [0, 0.5], [0.5, 1], color=SVM, linewidth=1)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...plots._curves import band, convergence
-from ...plots._plane import decision_regions, probability_map
+from ...plots import band, convergence, decision_regions, probability_map
 from ...plots._style import DASHES, GREY, KLR, SVM, TEAL, TRUTH, WINE, figure
+from .klr import _against_diagonal
 
 
 def savings(svm: Any, X: np.ndarray, y: np.ndarray, eigenvalues: np.ndarray) -> np.ndarray:
@@ -123,10 +123,8 @@ def landmarks(
     left, right = axes
     probability_map(model, X, colorbar=False, ax=left)
     left.plot(*chosen.T, "*", color=TRUTH, markersize=13, markeredgecolor="white")
-    right.plot([0, 1], [0, 1], color=TRUTH, linestyle="--", linewidth=1)
-    right.scatter(exact, approximate, s=9, color=KLR, alpha=0.5, linewidths=0)
+    _against_diagonal(right, exact, approximate)
     right.set(xlabel="$g$ of exact KLR", ylabel="$g$ with landmarks")
-    right.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     return axes
 
 

@@ -5,14 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...plots._style import DASHES, GREY, KLR, NEGATIVE, POSITIVE, TRUTH, axes_or_new, plain
+from ...plots import GREY, KLR, NEGATIVE, POSITIVE, TRUTH
+from ...plots._style import DASHES, escaped
 
 
 def ranking_curves(
-    axes: np.ndarray,
-    false_positive_rate: np.ndarray,
-    recall: np.ndarray,
-    precision: np.ndarray,
+    axes: np.ndarray, false_positive_rate: np.ndarray, recall: np.ndarray, precision: np.ndarray
 ) -> np.ndarray:
     """Draw the ROC and precision-recall curves, from the highest threshold to the lowest."""
     left, right = axes
@@ -28,16 +26,10 @@ def ranking_curves(
 
 
 def venn_abers_band(
-    grid: np.ndarray,
-    intervals: np.ndarray,
-    scores: np.ndarray,
-    y: np.ndarray,
-    *,
-    ax: Axes | None = None,
+    grid: np.ndarray, intervals: np.ndarray, scores: np.ndarray, y: np.ndarray, *, ax: Axes
 ) -> Axes:
     """Draw the interval (a row of ``intervals``) at each score of ``grid``, over the examples."""
     lower, upper = np.transpose(intervals)
-    ax = axes_or_new(ax)
     ax.fill_between(grid, lower, upper, color=KLR, alpha=0.2, linewidth=0)
     ax.plot(grid, upper, color=KLR, label="$g^+$")
     ax.plot(grid, lower, "--", color=KLR, label="$g^-$")
@@ -50,15 +42,14 @@ def venn_abers_band(
 
 
 def coverage_by_class(
-    coverages: Mapping[str, np.ndarray], target: float, *, title: str, ax: Axes | None = None
+    coverages: Mapping[str, np.ndarray], target: float, *, title: str, ax: Axes
 ) -> Axes:
     """Draw a histogram of coverage over the splits for each class, the negative one first."""
     edges = np.linspace(0, 1, 51)
-    ax = axes_or_new(ax)
     for (name, values), color, dashes in zip(coverages.items(), (NEGATIVE, POSITIVE), DASHES):
         shares = np.histogram(values, edges)[0] / len(values)
         ax.stairs(shares, edges, color=color, alpha=0.25, fill=True)
-        ax.stairs(shares, edges, color=color, linestyle=dashes, linewidth=1.6, label=plain(name))
+        ax.stairs(shares, edges, color=color, linestyle=dashes, linewidth=1.6, label=escaped(name))
     ax.axvline(target, color=TRUTH, linestyle=":", linewidth=1.2)
     lowest = min(target, *(np.min(values) for values in coverages.values()))
     ax.set(xlabel="coverage", ylabel="share of splits", title=title, xlim=(lowest - 0.05, 1.01))

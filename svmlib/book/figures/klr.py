@@ -7,8 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ...losses import theta
-from ...plots._curves import convergence, strip
-from ...plots._plane import probability_map
+from ...plots import convergence, probability_map, strip
 from ...plots._style import (
     DASHES,
     GREY,
@@ -26,14 +25,12 @@ from ...plots._style import (
 
 Posterior = Callable[[np.ndarray], np.ndarray]
 
-_MODEL_COLORS = (SVM, PLATT, KLR)
 
-
-def maps(models: Mapping[str, Any], X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The probability maps of two models, under their names."""
+def maps(models: Mapping[str, Any], X: np.ndarray, y: np.ndarray, eta: Any = None) -> np.ndarray:
+    """The probability maps of two models, under their names. ``eta`` is the true posterior."""
     axes = figure(2, sharey=True)
     for ax, (name, model) in zip(axes, models.items()):
-        probability_map(model, X, y, colorbar=ax is axes[-1], ax=ax)
+        probability_map(model, X, y, truth=eta, colorbar=ax is axes[-1], ax=ax)
         ax.set_title(name)
         ax.label_outer()
     return axes
@@ -51,11 +48,8 @@ def against_truth(
     left, right = axes
     probability_map(model, X, y, truth=eta, colorbar=False, ax=left)
     left.set(xticks=[-2, 0, 2], yticks=[-1, 0, 1])
-    right.plot([0, 1], [0, 1], color=TRUTH, linestyle="--", linewidth=1)
-    estimate = model.predict_proba(X_new)[:, 1]
-    right.scatter(eta(X_new), estimate, s=9, color=KLR, alpha=0.5, linewidths=0)
-    right.set(xlabel=r"true $\eta$", ylabel="estimate $g$", xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-    right.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+    _against_diagonal(right, eta(X_new), model.predict_proba(X_new)[:, 1])
+    right.set(xlabel=r"true $\eta$", ylabel="estimate $g$")
     return axes
 
 
@@ -74,9 +68,6 @@ def basis_functions(
         ax.set(title=name, xlabel="$x$")
     axes[0].set_ylabel("terms and their sum")
     return axes
-
-
-bumps = basis_functions  # the name that readers' earlier notebooks call
 
 
 def race(panels: Mapping[str, Mapping[str, Any]], budget: float) -> np.ndarray:
@@ -160,9 +151,7 @@ def process(
     left, right = axes = figure(2, height=3.0, sharey=True)
     left.plot(line, theta(draws), linewidth=1.3)
     left.set(title="before the data", xlabel="$x$", ylabel=r"$\theta(s(x))$")
-    low, high = theta(mode - 2 * deviation), theta(mode + 2 * deviation)
-    right.fill_between(line, low, high, color=KLR, alpha=0.17, linewidth=0)
-    right.plot(line, theta(mode), color=KLR)
+    _probability_band(right, line, mode, deviation)
     _examples(right, x, y, (y + 1) / 2)
     right.set(title="after the data", xlabel="$x$")
     return axes
@@ -172,10 +161,22 @@ def contest(results: Mapping[str, np.ndarray], names: Sequence[str], measure: st
     """One panel for each problem, whose results have a row for each run and a column a model."""
     axes = figure(1, len(results), height=1.4 * len(results) + 0.3, sharex=True, squeeze=False)
     for ax, (problem, runs) in zip(axes.flat, results.items()):
-        strip(dict(zip(names, runs.T)), colors=_MODEL_COLORS, ax=ax)
+        strip(dict(zip(names, runs.T)), colors=(SVM, PLATT, KLR), ax=ax)
         ax.set_title(problem)
     axes.flat[-1].set(xlabel=measure, xlim=(0, None))
     return axes
+
+
+def _against_diagonal(ax: Axes, across: np.ndarray, up: np.ndarray) -> None:
+    ax.plot([0, 1], [0, 1], color=TRUTH, linestyle="--", linewidth=1)
+    ax.scatter(across, up, s=9, color=KLR, alpha=0.5, linewidths=0)
+    ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+
+
+def _probability_band(ax: Axes, line: np.ndarray, mean: np.ndarray, deviation: np.ndarray) -> None:
+    low, high = theta(mean - 2 * deviation), theta(mean + 2 * deviation)
+    ax.fill_between(line, low, high, color=KLR, alpha=0.17, linewidth=0)
+    ax.plot(line, theta(mean), color=KLR)
 
 
 def _examples(ax: Axes, x: np.ndarray, y: np.ndarray, height: np.ndarray, size: int = 40) -> None:

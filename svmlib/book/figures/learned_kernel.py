@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ...losses import theta
-from ...plots._plane import probability_map
-from ...plots._style import GREY, KLR, TRUTH, figure, name_rows
-from .klr import Posterior, _examples
+from ...plots import GREY, KLR, TRUTH, figure
+from ...plots._style import name_rows
+from .klr import Posterior, _examples, _probability_band, maps
 
 
 def slices(models: Mapping[str, Any], X: np.ndarray, y: np.ndarray, eta: Posterior) -> np.ndarray:
@@ -20,22 +19,14 @@ def slices(models: Mapping[str, Any], X: np.ndarray, y: np.ndarray, eta: Posteri
         others = ((0, 0), (0, X.shape[1] - 2))
         return lambda plane: model.predict_proba(np.pad(plane, others))[:, 1]
 
-    axes = figure(2, sharey=True)
-    for ax, (name, model) in zip(axes, models.items()):
-        probability_map(on_plane(model), X[:, :2], y, truth=eta, colorbar=ax is axes[-1], ax=ax)
-        ax.set_title(name)
-        ax.label_outer()
-    return axes
+    return maps({name: on_plane(model) for name, model in models.items()}, X[:, :2], y, eta)
 
 
 def posterior_band(
     ax: Axes, line: np.ndarray, mean: np.ndarray, variance: np.ndarray, x: np.ndarray, y: np.ndarray
 ) -> Axes:
     """The mean score and two standard deviations on each side, through θ, over the examples."""
-    reach = 2 * np.sqrt(variance)
-    low, high = theta(mean - reach), theta(mean + reach)
-    ax.fill_between(line.ravel(), low, high, color=KLR, alpha=0.17, linewidth=0)
-    ax.plot(line.ravel(), theta(mean), color=KLR)
+    _probability_band(ax, line.ravel(), mean, np.sqrt(variance))
     _examples(ax, x.ravel(), y, (y + 1) / 2)
     ax.set(xlabel="$x$", ylabel="probability")
     return ax
@@ -50,11 +41,11 @@ def evidence_curve(ax: Axes, widths: Sequence[float], values: np.ndarray, width:
     return ax
 
 
-def suite_ratios(ratios: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+def suite_ratios(ratios: pd.DataFrame) -> Axes:
     """A row for each table, the best first, from the columns "auto" and "klr" of the ratios."""
     ordered = ratios.sort_values("auto")
     rows = np.arange(len(ordered))
-    ax = figure(height=1.2 + 0.24 * len(rows)) if ax is None else ax
+    ax = figure(height=1.2 + 0.24 * len(rows))
     ax.plot(ordered["auto"], rows, "o", color=KLR, label="learned kernel", zorder=3)
     ax.plot(ordered["klr"], rows, "x", color=GREY, label="one width")
     ax.axvline(1, color=TRUTH, linewidth=1)

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...plots import KLR, SVM, decision_regions, figure, losses, probability_map
-from ...plots._style import GREY, PLATT
+from ...plots import GREY, KLR, PLATT, SVM, decision_regions, figure, losses, probability_map
 from .platt import shares_by_score, sigmoid
 
 _LECTURE_NAMES = {

@@ -7,16 +7,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from ...plots._fonts import fonts_for
-from ...plots._style import GREY, POSITIVE, TRUTH, axes_or_new, name_rows, plain
+from ...plots import GREY, POSITIVE, TRUTH, figure
+from ...plots._style import escaped, fonts_for, name_rows
 
 _MOST_BARS = 10
 _MOST_NAMED_CLASSES = 26
 
 
-def importances(shares: ArrayLike, names: Sequence[str], *, ax: Axes | None = None) -> Axes:
+def importances(shares: ArrayLike, names: Sequence[str]) -> Axes:
     """Draw a bar for each of the most important columns."""
-    ax = axes_or_new(ax)
+    ax = figure()
     shown = pd.Series(shares, names).nlargest(_MOST_BARS)
     ax.barh(range(len(shown)), shown, color=POSITIVE)
     name_rows(ax, [_shortened(name) for name in shown.index])
@@ -25,9 +25,8 @@ def importances(shares: ArrayLike, names: Sequence[str], *, ax: Axes | None = No
     return ax
 
 
-def confusion(matrix: ArrayLike, names: Sequence[str], *, ax: Axes | None = None) -> Axes:
+def confusion(matrix: ArrayLike, names: Sequence[str], *, ax: Axes) -> Axes:
     """Draw counts of true class (rows) by predicted class, shaded by their share of the row."""
-    ax = axes_or_new(ax)
     matrix = np.asarray(matrix)
     shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
@@ -36,7 +35,8 @@ def confusion(matrix: ArrayLike, names: Sequence[str], *, ax: Axes | None = None
             color = "white" if shares[row, column] > 0.6 else TRUTH
             ax.text(column, row, str(count), ha="center", va="center", color=color)
     step = -(-len(names) // _MOST_NAMED_CLASSES)
-    ticks, labels = range(0, len(names), step), _short(names[::step])
+    ticks = range(0, len(names), step)
+    labels = [escaped(_shortened(name)) for name in names[::step]]
     font: dict = {"fontfamily": fonts_for(labels)} | ({"fontsize": 7} if len(ticks) > 12 else {})
     upright = sum(map(len, labels)) > 24 and max(map(len, labels)) > 1
     ax.set_xticks(ticks, labels, rotation=90 * upright, **font)
@@ -44,10 +44,6 @@ def confusion(matrix: ArrayLike, names: Sequence[str], *, ax: Axes | None = None
     ax.set(xlabel="predicted class", ylabel="true class")
     ax.spines[:].set(visible=True, color=GREY)
     return ax
-
-
-def _short(names: Sequence[object]) -> list[str]:
-    return [plain(_shortened(name)) for name in names]
 
 
 def _shortened(name: object) -> str:

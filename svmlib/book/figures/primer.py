@@ -7,8 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from ...plots._plane import decision_regions, points, probability_map
-from ...plots._style import GREY, NEGATIVE, POSITIVE, axes_or_new, figure
+from ...plots import GREY, NEGATIVE, POSITIVE, decision_regions, figure, points, probability_map
 
 
 def clearance(
@@ -40,10 +39,9 @@ def clearance(
 
 
 def multipliers(
-    margins: np.ndarray, alpha: np.ndarray, y: np.ndarray, C: float, *, ax: Axes | None = None
+    margins: np.ndarray, alpha: np.ndarray, y: np.ndarray, C: float, *, ax: Axes
 ) -> Axes:
     """Draw each multiplier against its margin, over the step that the KKT conditions allow."""
-    ax = axes_or_new(ax)
     ax.set(xlabel="margin $y_n s_n$", ylabel=r"multiplier $\alpha_n$", ylim=(-0.08 * C, 1.2 * C))
     ax.plot([margins.min(), 1, 1, margins.max()], [C, C, 0, 0], color=GREY, linewidth=1)
     points(np.c_[margins, alpha], y, legend=False, ax=ax)
@@ -59,15 +57,9 @@ def multipliers(
 
 
 def bias_limits(
-    limits: np.ndarray,
-    is_lower: np.ndarray,
-    is_upper: np.ndarray,
-    y: np.ndarray,
-    *,
-    ax: Axes | None = None,
+    limits: np.ndarray, is_lower: np.ndarray, is_upper: np.ndarray, y: np.ndarray, *, ax: Axes
 ) -> Axes:
     """Draw each limit as a ray over the biases it allows, and shade any that all of them allow."""
-    ax = axes_or_new(ax)
     reach = np.abs(limits).max() + 2
     examples, sides = np.nonzero(np.c_[is_lower, is_upper])
     rows, names = np.arange(len(examples)), []

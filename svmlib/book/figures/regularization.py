@@ -6,16 +6,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.patches import Circle
 from matplotlib.ticker import NullFormatter
 
-from ...plots._curves import losses
-from ...plots._plane import Limits, decision_regions, points
-from ...plots._style import GREY, NEGATIVE, POSITIVE, SVM, TRUTH, axes_or_new, figure
+from ...plots import GREY, NEGATIVE, POSITIVE, SVM, TRUTH, decision_regions, figure, losses, points
+from ...plots._plane import Limits
 
 
-def slack_in_plane(
-    X: np.ndarray, y: np.ndarray, w: np.ndarray, b: float, *, ax: Axes | None = None
-) -> Axes:
+def slack_in_plane(X: np.ndarray, y: np.ndarray, w: np.ndarray, b: float, *, ax: Axes) -> Axes:
     """Draw a boundary and its margins, and join each example that falls short to its margin."""
-    ax = decision_regions(lambda rows: rows @ w + b, X, y, margins=True, legend=False, ax=ax)
+    decision_regions(lambda rows: rows @ w + b, X, y, margins=True, legend=False, ax=ax)
     shortfall = 1 - y * (X @ w + b)
     ends = X + np.outer(y * shortfall, w) / (w @ w)
     segments = np.stack([X, ends], axis=1)[shortfall > 0]
@@ -25,20 +22,19 @@ def slack_in_plane(
 
 
 def slack_against_margin(
-    margins: np.ndarray, slack: np.ndarray, y: np.ndarray, *, ax: Axes | None = None
+    margins: np.ndarray, slack: np.ndarray, y: np.ndarray, *, ax: Axes
 ) -> Axes:
     """Draw each example's slack against its margin, over the hinge loss."""
-    ax = losses(["hinge"], limits=(margins.min() - 0.5, margins.max() + 0.5), ax=ax)
+    losses(["hinge"], limits=(margins.min() - 0.5, margins.max() + 0.5), ax=ax)
     points(np.c_[margins, slack], y, ax=ax)
     ax.set(ylabel=r"slack $\xi$")
     return ax
 
 
 def trade_off(
-    widths: np.ndarray, errors: np.ndarray, width: float, error: float, *, ax: Axes | None = None
+    widths: np.ndarray, errors: np.ndarray, width: float, error: float, *, ax: Axes
 ) -> Axes:
     """Draw total slack against margin width along a path, and mark one classifier on it."""
-    ax = axes_or_new(ax)
     ax.plot(widths, errors, color=GREY, marker=".", linewidth=1.2)
     ax.plot(width, error, "o", color=SVM, markersize=10)
     ax.set(xlabel="margin width", ylabel="total slack", xscale="log")
@@ -55,17 +51,10 @@ def budget(
 
     ``grid`` has shape (rows, columns, 2), and ``level`` is the loss at ``w``.
     """
-    ax = axes_or_new(None)
+    ax = figure()
     first, second = grid[..., 0], grid[..., 1]
-    ax.add_patch(
-        Circle(
-            (0, 0),
-            float(np.linalg.norm(w)),
-            color=GREY,
-            alpha=0.25,
-            label=r"$\|\mathbf{w}\| \leq r$",
-        )
-    )
+    radius = float(np.linalg.norm(w))
+    ax.add_patch(Circle((0, 0), radius, color=GREY, alpha=0.25, label=r"$\|\mathbf{w}\| \leq r$"))
     others = ax.contour(first, second, errors, [9, 10, 18, 26], colors=GREY, linewidths=0.8)
     # Automatic places for the labels would hang on rounding.
     ax.clabel(others, fontsize=10, manual=[(2.0, 1.45), (2.0, 1.1), (2.0, 0.1), (2.0, -0.5)])
@@ -86,10 +75,10 @@ def discs(
     radius: float,
     *,
     limits: Limits,
-    ax: Axes | None = None,
+    ax: Axes,
 ) -> Axes:
     """Draw a boundary among points, each in a disc that the boundary should not enter."""
-    ax = decision_regions(lambda rows: rows @ w + b, X, y, limits=limits, legend=False, ax=ax)
+    decision_regions(lambda rows: rows @ w + b, X, y, limits=limits, legend=False, ax=ax)
     for centre, label in zip(X, y):
         ax.add_patch(Circle(centre, radius, color=POSITIVE if label > 0 else NEGATIVE, alpha=0.3))
     ax.set_aspect("equal")
@@ -116,9 +105,9 @@ def class_means(X: np.ndarray, labellings: np.ndarray) -> np.ndarray:
     return axes
 
 
-def supporting_lines(*, ax: Axes | None = None) -> Axes:
+def supporting_lines(*, ax: Axes) -> Axes:
     """Draw the hinge and some of the lines that touch it from below at its kink."""
-    ax = losses(["hinge"], limits=(-1, 3), ax=ax)
+    losses(["hinge"], limits=(-1, 3), ax=ax)
     ends = np.array([-1.0, 3.0])
     for slope, dashes in zip((-0.75, -0.5, -0.25), ("--", "-.", ":")):
         label = f"slope ${slope}$"

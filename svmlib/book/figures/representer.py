@@ -7,19 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from ...losses import hinge
-from ...plots._plane import points
-from ...plots._style import (
-    DASHES,
-    GREY,
-    KLR,
-    NEGATIVE,
-    POSITIVE,
-    SERIES_COLORS,
-    SVM,
-    TRUTH,
-    figure,
-    plain,
-)
+from ...plots import GREY, KLR, NEGATIVE, POSITIVE, SVM, TRUTH, figure, points
+from ...plots._style import DASHES, SERIES_COLORS, escaped
 
 _PARALLEL, _PERPENDICULAR = "#2a9384", SERIES_COLORS[3]
 _WEIGHT_COLORS = LinearSegmentedColormap.from_list("weights", [NEGATIVE, "white", POSITIVE])
@@ -102,7 +91,7 @@ def decay(steps: np.ndarray, runs: Mapping[str, np.ndarray], unpenalized: np.nda
     for k, ((name, lengths), color, dashes) in enumerate(zip(runs.items(), colors, DASHES)):
         left.plot(steps, lengths[:, :, 0].T, color=color, linestyle=dashes, linewidth=1.3)
         median = np.median(lengths[:, :, 1], axis=0)
-        right.plot(steps, median, color=color, linestyle=dashes, label=plain(name))
+        right.plot(steps, median, color=color, linestyle=dashes, label=escaped(name))
         right.plot(steps[1 + 2 * k :: 8], median[1 + 2 * k :: 8], "o", color=color)
     right.plot(steps, unpenalized[:, 1], color=GREY)
     right.text(steps[-1], unpenalized[-1, 1] / 2.2, r"$\lambda = 0$", ha="right")
@@ -144,9 +133,6 @@ def basis_functions(
     ax.plot(centres, np.interp(centres, x.ravel(), terms.sum(axis=1)), "o", color=TRUTH)
     ax.set(xlabel="$x$", ylabel="$f(x)$", title=rf"$\Vert f \Vert = {norm:.2f}$")
     return ax
-
-
-bumps = basis_functions  # the name that readers' earlier notebooks call
 
 
 def function_split(x: np.ndarray, f: np.ndarray, parallel: np.ndarray, inputs: np.ndarray) -> Axes:

@@ -5,15 +5,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...plots._style import GREY, KLR, TRUTH, WINE, axes_or_new, figure
+from ...plots import GREY, KLR, TRUTH, figure
+from ...plots._style import WINE
 
 
-def parabola_steps(step_sizes: Sequence[float], steps: int = 3) -> np.ndarray:
-    """Draw gradient descent on ``v**2 / 2`` from ``v = 1``, one panel for each step size."""
+def parabola_steps(step_sizes: Sequence[float]) -> np.ndarray:
+    """Draw three steps of gradient descent on ``v**2 / 2`` from 1, a panel for each step size."""
     axes = figure(len(step_sizes), height=2.6, sharey=True)
     line = np.linspace(-2, 2, 101)
     for ax, tau in zip(axes, step_sizes):
-        path = (1 - tau) ** np.arange(steps + 1)
+        path = (1 - tau) ** np.arange(4)
         ax.plot(line, line**2 / 2, color=GREY)
         ax.plot(path, path**2 / 2, "o-", color=WINE, linewidth=1.2)
         ax.plot(1, 0.5, "s", color=TRUTH)
@@ -23,10 +24,9 @@ def parabola_steps(step_sizes: Sequence[float], steps: int = 3) -> np.ndarray:
 
 
 def steps_to_zero(
-    function: Callable[[np.ndarray], np.ndarray], path: np.ndarray, *, ax: Axes | None = None
+    function: Callable[[np.ndarray], np.ndarray], path: np.ndarray, *, ax: Axes
 ) -> Axes:
     """Draw ``function``, and each step of ``path`` as a line from the curve to the axis."""
-    ax = axes_or_new(ax)
     line = np.linspace(path.min(), path.max() + np.ptp(path) / 2, 101)
     ax.axhline(0, color=GREY, linewidth=0.8)
     ax.plot(line, function(line), color=KLR, label=r"$\delta(\beta)$")

@@ -6,19 +6,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import logit
 
-from ...plots._style import DASHES, GREY, NEGATIVE, POSITIVE, TRUTH, axes_or_new, name_rows, plain
+from ...plots import GREY, NEGATIVE, POSITIVE, TRUTH
+from ...plots._style import DASHES, escaped, name_rows
 
 _REACH = 9.0  # log-odds beyond this share the outermost bins
 _TICKS = (0.001, 0.1, 0.5, 0.9, 0.999)
 
 
 def mail_by_probability(
-    probability: np.ndarray, y: np.ndarray, *, cuts: Sequence[float] = (), ax: Axes | None = None
+    probability: np.ndarray, y: np.ndarray, *, cuts: Sequence[float], ax: Axes
 ) -> Axes:
     """Draw a histogram of each class on a log-odds axis, with a line at each cut."""
     log_odds = np.clip(logit(probability), -_REACH, _REACH)
     edges = np.linspace(-_REACH, _REACH, 25)
-    ax = axes_or_new(ax)
     for label, name, color, dashes in ((-1, "good", NEGATIVE, "--"), (1, "spam", POSITIVE, "-")):
         counts, _ = np.histogram(log_odds[y == label], edges)
         ax.stairs(counts, edges, color=color, fill=True, alpha=0.2)
@@ -31,18 +31,15 @@ def mail_by_probability(
     return ax
 
 
-def action_costs(
-    costs: np.ndarray, names: Sequence[str], *, top: float = 1.5, ax: Axes | None = None
-) -> Axes:
+def action_costs(costs: np.ndarray, names: Sequence[str], *, top: float = 1.5, ax: Axes) -> Axes:
     """Draw each action's expected cost against the posterior, and shade the least of them.
 
     ``costs`` has a row for each action: its cost for good mail, then for spam.
     """
     eta = np.linspace(0, 1, 1001)
     lines = costs @ [1 - eta, eta]
-    ax = axes_or_new(ax)
     for line, name, color, dashes in zip(lines, names, (NEGATIVE, POSITIVE, TRUTH), DASHES):
-        ax.plot(eta, line, color=color, linestyle=dashes, label=plain(name))
+        ax.plot(eta, line, color=color, linestyle=dashes, label=escaped(name))
     ax.fill_between(eta, lines.min(axis=0), color=GREY, alpha=0.2, linewidth=0)
     ax.set(xlabel=r"posterior $\eta$", ylabel="expected cost", xlim=(0, 1), ylim=(0, top))
     ax.legend(loc="upper left")
@@ -50,11 +47,10 @@ def action_costs(
 
 
 def cost_by_threshold(
-    thresholds: np.ndarray, costs: np.ndarray, derived: float, *, ax: Axes | None = None
+    thresholds: np.ndarray, costs: np.ndarray, derived: float, *, ax: Axes
 ) -> Axes:
     """Draw the cost of each threshold on a log-odds axis, with a line at the derived one."""
     ticks = (0.1, 0.5, 0.9, 0.99)
-    ax = axes_or_new(ax)
     ax.plot(logit(thresholds), costs, color=TRUTH)
     ax.axvline(logit(derived), color=GREY, linestyle="--", linewidth=1.3)
     ax.set(xlabel="threshold", ylabel="cost per message", ylim=(0, None))
@@ -63,11 +59,8 @@ def cost_by_threshold(
     return ax
 
 
-def intervals(
-    rows: Mapping[str, Sequence[float]], *, colors: Sequence[str], ax: Axes | None = None
-) -> Axes:
+def intervals(rows: Mapping[str, Sequence[float]], *, colors: Sequence[str], ax: Axes) -> Axes:
     """Draw a row for each named (estimate, low, high), against a line at zero."""
-    ax = axes_or_new(ax)
     ax.axvline(0, color=TRUTH, linewidth=1)
     for row, ((estimate, low, high), color) in enumerate(zip(rows.values(), colors, strict=True)):
         ax.plot([low, high], [row, row], color=color)

@@ -36,6 +36,6 @@ def test_the_dot_lies_on_the_evidence_curve():
 
 def test_tables_keep_their_own_ratios_when_sorted():
     ratios = pd.DataFrame({"auto": [1.1, 0.6], "klr": [2.0, 0.9]}, index=["loss", "win"])
-    ax = draw.suite_ratios(ratios, ax=Figure().subplots())
+    ax = draw.suite_ratios(ratios)
     assert [label.get_text() for label in ax.get_yticklabels()] == ["win", "loss"]
     assert [list(line.get_xdata()) for line in ax.lines[:2]] == [[0.6, 1.1], [0.9, 2.0]]

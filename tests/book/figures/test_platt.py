@@ -14,8 +14,10 @@ def ax():
 
 
 def test_shares_are_taken_over_neighbouring_scores(ax):
-    (dots,) = draw.shares_by_score(SCORES, LABELS, bins=3, ax=ax).lines
-    np.testing.assert_allclose(dots.get_xydata(), [[-1.5, 0], [-0.29, 0.5], [1.01, 1]])
+    scores = np.random.default_rng(0).permutation(40)
+    (dots,) = draw.shares_by_score(scores, np.where(scores > 20, 1, -1), ax=ax).lines
+    expected = np.c_[np.arange(0.5, 40, 2), [0] * 10 + [0.5] + [1] * 9]
+    np.testing.assert_allclose(dots.get_xydata(), expected)
 
 
 def test_the_sigmoid_rises_through_one_half_at_minus_B_over_A(ax):

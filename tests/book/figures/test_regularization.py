@@ -1,32 +1,25 @@
-import matplotlib.pyplot as plt
 import numpy as np
-import pytest
 from numpy.testing import assert_allclose
 
 from svmlib.book.figures import regularization as draw
+from svmlib.plots import figure
 
 X, Y = np.array([[0.25, 0.0], [1.0, 1.0], [2.0, -1.0]]), np.array([1, -1, 1])
 W = np.array([2.0, 0.0])
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
-
-
 def test_segments_end_on_the_margin_of_their_own_class():
-    segments = draw.slack_in_plane(X, Y, W, 0.0).collections[-1].get_segments()
+    segments = draw.slack_in_plane(X, Y, W, 0.0, ax=figure()).collections[-1].get_segments()
     assert_allclose(segments, [[[0.25, 0], [0.5, 0]], [[1, 1], [-0.5, 1]]])
 
 
 def test_discs_surround_the_points():
-    circles = draw.discs(X, Y, W, 0.0, 0.7, limits=(-2, 3, -2, 2)).patches
+    circles = draw.discs(X, Y, W, 0.0, 0.7, limits=(-2, 3, -2, 2), ax=figure()).patches
     assert_allclose([(*c.center, c.radius) for c in circles], np.c_[X, [0.7] * 3])
 
 
 def test_supporting_lines_touch_the_kink_and_stay_below_the_hinge():
-    lines = draw.supporting_lines().lines[1:-1]
+    lines = draw.supporting_lines(ax=figure()).lines[1:-1]
     margins = np.linspace(-1, 3, 9)
     gaps = [np.maximum(1 - margins, 0) - np.interp(margins, *line.get_data()) for line in lines]
     assert_allclose(np.min(gaps, axis=1), [0, 0, 0], atol=1e-12)

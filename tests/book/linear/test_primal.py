@@ -6,7 +6,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from svmlib.book.linear import PrimalSVM, _primal
+from svmlib.book.linear import PrimalSVM, primal
 from svmlib.datasets import load_breast_cancer, make_blobs
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
@@ -83,7 +83,7 @@ def test_a_wrong_solution_warns_and_its_gap_covers_the_error(monkeypatch):
     X, y, _ = make_blobs(40)
     optimum = PrimalSVM().fit(X, y).objective_
     guess = (np.ones(2), 0.0, np.linspace(0.1, 1, 40))
-    monkeypatch.setattr(_primal, "_quadratic_program", lambda *_: guess)
+    monkeypatch.setattr(primal, "_quadratic_program", lambda *_: guess)
     with pytest.warns(ConvergenceWarning, match="duality gap"):
         model = PrimalSVM().fit(X, y)
     assert model.duality_gap_ >= 1 - optimum / model.objective_ > 0.01

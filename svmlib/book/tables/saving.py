@@ -1,6 +1,7 @@
-"""Predictions in a workbook."""
+"""Saving a model and its answers, under names that replace no file."""
 
 from datetime import date
+from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,19 @@ import pandas as pd
 from openpyxl import Workbook
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
-from ._paths import unused_path
-
 # What a spreadsheet can hold: rows below a header, columns, characters in a cell, exact integers.
 _ROWS, _COLUMNS, _CHARACTERS, _LARGEST = 2**20 - 1, 2**14, 2**15 - 1, 10**15
+
+
+def unused_path(wanted: str | PathLike[str]) -> Path:
+    """``model.joblib``, or else ``model-2.joblib`` and so on: a name that replaces no saved model.
+
+    The same name with ``.onnx`` is free too. The path is absolute, and its folder is created.
+    """
+    first = Path(wanted).expanduser().resolve()
+    first.parent.mkdir(parents=True, exist_ok=True)
+    paths = (first.with_stem(f"{first.stem}-{n}") if n > 1 else first for n in count(1))
+    return next(path for path in paths if not (path.exists() or path.with_suffix(".onnx").exists()))
 
 
 def save_answers(answers: pd.DataFrame, wanted: str | PathLike[str]) -> Path:

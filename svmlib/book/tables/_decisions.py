@@ -1,19 +1,54 @@
-"""The reader's choice of classes, and whether the table can teach them."""
+"""What the reader must decide about a table, and the errors that name the setting to change.
 
-from collections.abc import Mapping
-from typing import Any
+The settings choose the classes, and leave out columns that would give the label away in a test.
+"""
+
+import re
+import textwrap
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NoReturn
 
 import pandas as pd
 
-from ..._tables.cells import MAYBE_MISSING, MISSING, key, some
+from ..._tables.cells import MAYBE_MISSING, MISSING, key, places, some
 from ..._tables.dates import is_date
-from ..._tables.labels import labels_in, rows
 from ..._tables.levels import as_level, tidy
 from ..._tables.numbers import reading
-from ._settings import named, stop
+from ..._tables.reading import labels_in, rows
 
-FEWEST_ROWS = 20
+FEWEST_ROWS = 20  # a quarter of them are test rows
 FEWEST_IN_CLASS = 5  # below this, the test rows may hold none of the class
+_IDENTIFIER = r"(?i:(?:^|[\W_])id$|^index$|^Unnamed: 0$)|[a-z](?:Id|ID)$"
+
+
+def wrapped(message: str) -> str:
+    return textwrap.fill(message, 70, initial_indent="- ", subsequent_indent="  ")
+
+
+def stop(*faults: str) -> NoReturn:
+    raise ValueError("\n".join(["The table needs a decision:", *map(wrapped, faults)])) from None
+
+
+@contextmanager
+def asking_for_settings() -> Iterator[None]:
+    """The library's errors name arguments of ``read_table``. The reader has settings instead."""
+    try:
+        yield
+    except ValueError as error:
+        message = str(error).replace("in read_table", "in READ")
+        stop(message.replace('give it the dtype "category"', "add it to TEXT"))
+
+
+def named(setting: str, given: Any, names: Collection[Any]) -> list[Any]:
+    """The names that a setting means. It holds None, one name or several."""
+    if given is None:
+        return []
+    wanted = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    found = places(wanted, names)
+    if unclear := [name for name, place in zip(wanted, found) if place is None]:
+        stop(f"{setting} names {some(unclear)}, but the choices are {some(names, 12)}.")
+    return [list(names)[place] for place in found if place is not None]
 
 
 def relabelled(
@@ -81,3 +116,43 @@ def about_rare_classes(y: pd.Series) -> str | None:
         f"Classes with under {FEWEST_IN_CLASS} rows are hard to learn and to test: {some(rare)}. "
         f"In RELABEL, {rare[0]!r}: None leaves one out, and another class's name merges them."
     )
+
+
+def informative(
+    X: pd.DataFrame, y: pd.Series, kept: list[Any], notes: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The inputs that are kept, and the identifiers."""
+    if idle := [name for name in X if X[name].nunique(dropna=False) < 2]:
+        notes.append(f"Columns left out as empty or constant: {some(idle)}.")
+    unsure = [name for name in X if name not in idle + kept]
+    if identifiers := [name for name in unsure if _is_identifier(X[name])]:
+        notes.append(
+            f"Columns left out as identifiers: {some(identifiers)}. "
+            "To keep one, add it to TEXT or NUMBERS."
+        )
+    X, left_out = X.drop(columns=idle + identifiers), X[identifiers]
+    if copies := [name for name in X if name in unsure and _restates(X[name], y)]:
+        stop(f"{some(copies)} restates the label. Add it to DROP, or to TEXT to use it.")
+    if X.columns.empty:
+        stop("No column is left to predict from. Check DROP.", *notes)
+    return X, left_out
+
+
+def _is_identifier(column: pd.Series) -> bool:
+    values = column.dropna()
+    if re.search(_IDENTIFIER, str(column.name).strip()):
+        return True
+    if len(values) < FEWEST_ROWS or values.dtype.kind == "M":
+        return False
+    if values.dtype.kind not in "iuf":
+        return values.nunique() > len(values) / 2
+    # Prices differ in every row too, but they are neither in order nor nearly consecutive.
+    counts_rows = values.is_monotonic_increasing or values.max() - values.min() < 1.2 * len(values)
+    return values.is_unique and (values % 1 == 0).all() and counts_rows
+
+
+def _restates(column: pd.Series, y: pd.Series) -> bool:
+    """Whether the column has one value for each class."""
+    if column.isna().any() or column.nunique() != y.nunique():
+        return False
+    return (y.groupby(column, observed=True).nunique() == 1).all()

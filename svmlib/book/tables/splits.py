@@ -8,8 +8,8 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, TimeS
 
 from ..._data.dependence import Dependence
 from ..._tables.cells import some
-from ._settings import stop
-from ._table import Table
+from ._decisions import stop
+from .table import Table
 
 _TEST_PARTS, _FOLDS = 4, 3
 
