@@ -73,7 +73,8 @@ def make_fan(n: int = 200, *, seed: int = 0) -> ToyProblem:
     """
     n, rng = check_count("n", n, least=2), np.random.default_rng(seed)
     X = rng.uniform(-2, 2, (n, 2))
-    return ToyProblem(X, np.where(rng.random(n) < _fan_posterior(X), 1, -1), _fan_posterior)
+    is_positive = rng.random(n) < 1 / (1 + np.exp(-_fan_log_odds(X)))
+    return ToyProblem(X, np.where(is_positive, 1, -1), _fan_posterior)
 
 
 def make_separable(n: int = 40, *, margin: float = 0.3, seed: int = 0) -> ToyProblem:
@@ -164,8 +165,12 @@ def _mixture_posterior(
 def _fan_posterior(X: np.ndarray) -> np.ndarray:
     from scipy.special import expit
 
+    return expit(_fan_log_odds(X))
+
+
+def _fan_log_odds(X: np.ndarray) -> np.ndarray:
     x1, x2 = np.transpose(X)
-    return expit(2 * x2 * np.exp(x1))
+    return 2 * x2 * np.exp(x1)
 
 
 def _side_of_diagonal(X: np.ndarray) -> np.ndarray:

@@ -91,11 +91,13 @@ def check_best_bias(function: Function) -> Verdict:
 
     def shift_to(share: float, scores: np.ndarray) -> float:
         """By bisection, since the mean probability rises with the bias."""
+        if share <= 0:  # in the words of SciPy's root finders, to match the reader's own error
+            raise ValueError("f(a) and f(b) must have different signs")
         low, high = -50.0, 50.0
         while high - low > 1e-12:
             b = (low + high) / 2
             low, high = (b, high) if theta(scores + b).mean() < share else (low, b)
-        return low if share > 0 else -np.inf
+        return low
 
     def best_bias(scores: np.ndarray, y: np.ndarray) -> float:
         return shift_to(float(np.mean(y > 0)), scores)
