@@ -40,5 +40,7 @@ def test_real_data_has_its_published_counts(load, shape, positives):
 def test_bad_arguments_are_named():
     with pytest.raises(ValueError, match="noise"):
         datasets.make_moons(noise=0)
+    with pytest.raises(ValueError, match="positive_rate"):
+        datasets.make_moons(positive_rate=1)
     with pytest.raises(ValueError, match="different digits"):
         datasets.load_digits(3, 3)

@@ -113,10 +113,10 @@ def table_kernel_in(kernel: Kernel | None) -> TableKernel | None:
 def variables(graph: Graph, model: Any, kernel: TableKernel, table: list[Part]) -> Part:
     """A column for each variable: its number, which may be NaN, or the index of its level."""
     # The model refuses infinity in the numbers that it uses.
-    kinds, parts = enumerate(kernel.encoder.kinds), []
-    if numbers := [index for index, kind in kinds if kind in ("number", "date")]:
+    kinds = kernel.encoder.kinds
+    if numbers := [index for index, kind in enumerate(kinds) if kind in ("number", "date")]:
         graph.refuse_infinity(as_matrix(graph, select(graph, table, numbers), model).tensor)
-    columns = each_column(graph, table)
+    columns, parts = each_column(graph, table), []
     for variable in kernel.encoder.variables:
         column = columns[variable.column]
         marks = kernel.encoder.formats[variable.column].get("na_values", [])

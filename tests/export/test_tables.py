@@ -275,3 +275,17 @@ def test_skl2onnx_passes_text_to_a_learned_kernel():
     session = InferenceSession(skl2onnx.to_onnx(model, X).SerializeToString())
     _, probabilities = session.run(None, {name: X[[name]].to_numpy() for name in X})
     assert_allclose(probabilities, model.predict_proba(X), atol=1e-9)
+
+
+def test_infinity_in_a_learned_column_gives_nan(auto, new):
+    exported = to_onnx(auto, new[:1])
+    inputs = onnx_inputs(exported, new[:2])
+    inputs["income ($)"][0] = np.inf
+    _, probabilities = InferenceSession(exported.SerializeToString()).run(None, inputs)
+    assert np.isnan(probabilities).all(axis=1).tolist() == [True, False]
+
+
+def test_an_imputer_does_not_take_a_level_of_the_learned_kernel_for_missing(agrees):
+    X = pd.DataFrame({"word": np.resize(["", "pan", "pan"], 60)}, dtype=object)
+    model = make_pipeline(SimpleImputer(strategy="most_frequent"), AutoKernelClassifier())
+    agrees(model.fit(X, X["word"] == "pan"), X)

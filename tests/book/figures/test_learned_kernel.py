@@ -17,7 +17,8 @@ def test_a_slice_holds_the_other_columns_at_zero():
 
     X = np.random.default_rng(0).normal(size=(10, 5))
     models = dict.fromkeys(["left", "right"], SimpleNamespace(predict_proba=predict_proba))
-    draw.slices(models, X, np.sign(X[:, 0]), lambda plane: expit(plane[:, 1]))
+    axes = draw.slices(models, X, np.sign(X[:, 0]), lambda plane: expit(plane[:, 1]))
+    assert all("true boundary" in ax.get_legend_handles_labels()[1] for ax in axes)
     rows = np.vstack(seen)
     assert rows.any(axis=0).tolist() == [True, True, False, False, False]
 

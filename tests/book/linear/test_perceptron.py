@@ -47,3 +47,9 @@ def test_perceptron_warns_on_overlap_and_the_pocket_keeps_its_best():
 def test_pocket_finds_the_best_line_for_xor():
     X, y = [[0, 0], [1, 1], [0, 1], [1, 0]], [-1, -1, 1, 1]
     assert Pocket().fit(X, y).history_[-1] == 0.25
+
+
+def test_of_equally_good_weights_the_pocket_keeps_the_first():
+    X, y = [[0, 0], [1, 1], [0, 1], [1, 0]], [-1, -1, 1, 1]
+    model = Pocket().fit(X, y)
+    assert model.update_counts_.sum() == model.history_.argmin()

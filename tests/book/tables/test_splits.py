@@ -83,3 +83,14 @@ def test_added_rows_do_not_give_the_test_rows_away(way):
     train, test, _ = tables.split(table)
     assert table.held_out_by == way and (way == "copies" or test.max() < 400)
     assert cdist(X[train], X[test]).min() > 0.3
+
+
+def test_no_training_row_was_interpolated_from_a_test_row():
+    X, y, _ = dependent_tables.balanced(
+        *dependent_tables.independent(400, 0, -2.5), "interpolation"
+    )
+    train, test, _ = tables.split(generated(X, y))
+    added, real = X[train[train >= 400]], X[:400]
+    # A row that lies between two parents is no detour on the way from one to the other.
+    detours = cdist(added, X[test])[:, :, None] + cdist(added, real)[:, None] - cdist(X[test], real)
+    assert detours.min() > 1e-9
