@@ -1,7 +1,8 @@
-"""How ``memory_limit`` reaches the loops that work through a table a block at a time.
+"""Keeping to ``memory_limit``.
 
-An estimator states its limit with ``limited_to``, and each loop asks ``at_once`` for the size of
-its blocks. The answer depends on the limit alone, so results do not depend on the machine.
+Work that cannot be cut up calls ``require_memory``. For the rest, an estimator states its limit
+with ``limited_to``, and each loop asks ``at_once`` for the size of its blocks. The answer depends
+on the limit alone, so results do not depend on the machine.
 """
 
 import math
@@ -9,12 +10,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+MEGABYTE = 2**20
+
 _SHARE = 1 / 4  # of the limit is for blocks, and the rest for kernel values and factors
 _COPIES = 3  # of its encoded table, that a fit holds
 # Under a large limit, a store of kernel values leaves no room for these: recomputing is too slow.
 _MOST_BESIDE_A_STORE, _SLACK = 2**27, 1 / 20
 
 _limit: ContextVar[float] = ContextVar("memory_limit", default=math.inf)
+
+
+def require_memory(n_bytes: float, limit: float, what: str, advice: str) -> None:
+    """Raise unless ``n_bytes`` fit in ``limit`` bytes."""
+    if n_bytes > limit:
+        raise ValueError(
+            f"{what} needs {n_bytes / MEGABYTE:,.1f} MB, but memory_limit is "
+            f"{limit / MEGABYTE:,g} MB. {advice}, or raise memory_limit."
+        )
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from numbers import Integral, Real
 from typing import Any
 
@@ -54,6 +55,28 @@ def refuse_masked(**arguments: Any) -> None:
                     f"{name} has a masked value, which is as missing as NaN. "
                     "Fill it in, or drop its row."
                 )
+
+
+def is_lazy(value: Any) -> bool:
+    """Whether it is a Dask collection. This does not import Dask."""
+    return hasattr(type(value), "__dask_graph__") and value.__dask_graph__() is not None
+
+
+def refuse_lazy(estimator: Any, **arguments: Any) -> None:
+    """Raise before anything converts a collection to an array, which would fetch all of it."""
+    for name, value in arguments.items():
+        if is_lazy(value):
+            raise TypeError(
+                f"{name} is a Dask collection, which this {type(estimator).__name__} would have to "
+                "collect in one process. On a cluster, use "
+                "KernelLogisticRegression(n_landmarks=500) with X as a Dask array or frame. If the "
+                f"data fit in memory, pass {name}.compute()."
+            )
+
+
+def require_dask() -> None:
+    if find_spec("dask") is None:
+        raise ImportError('This needs svmlib[dask]. In a clone, run: pip install ".[dask]"')
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:

@@ -4,7 +4,6 @@ Work is cut into pieces whose boundaries do not depend on the number of threads,
 either.
 """
 
-import inspect
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,7 +15,6 @@ from typing import Any, TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS before the pools are listed)
 from joblib import cpu_count
-from sklearn.utils import gen_batches
 from threadpoolctl import ThreadpoolController
 
 from ._budget import at_once
@@ -24,19 +22,17 @@ from ._budget import at_once
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_LANES = 16  # enough to balance the cores of a laptop, and few enough to hold a sum for each
+_PARTIAL_SUMS = 16  # enough to balance the cores of a laptop, and few enough to hold them all
 _BYTES_OF_A_THREAD = 2**23  # a tile of kernel values, and three more on the way to it
-# Its check of the arguments takes twenty times as long as the work, and refuses a length of 0.
-_gen_batches = inspect.unwrap(gen_batches)
 
 
-class _Team:
+class _Pool:
     """Fits that overlap in time share one pool of threads."""
 
     lock = threading.Lock()
     users = 0
     size = 1
-    pool: ThreadPoolExecutor
+    executor: ThreadPoolExecutor
     holds_blas = False
     """Whether some thread has limited BLAS. Only that thread can lift the limit again."""
 
@@ -68,25 +64,25 @@ def _allowed_threads() -> int:
 @contextmanager
 def own_threads() -> Iterator[int]:
     """Take the allowed threads over from BLAS, and give their number."""
-    with _Team.lock:
-        if _Team.users == 0:
-            _Team.size = _allowed_threads()
-            _Team.pool = ThreadPoolExecutor(max(_Team.size - 1, 1))  # starts no thread yet
+    with _Pool.lock:
+        if _Pool.users == 0:
+            _Pool.size = _allowed_threads()
+            _Pool.executor = ThreadPoolExecutor(max(_Pool.size - 1, 1))  # starts no thread yet
         limit = None
-        if not _Team.holds_blas and any(pool.num_threads > 1 for pool in _blas().lib_controllers):
-            limit, _Team.holds_blas = ExitStack(), True
+        if not _Pool.holds_blas and any(pool.num_threads > 1 for pool in _blas().lib_controllers):
+            limit, _Pool.holds_blas = ExitStack(), True
             limit.enter_context(_blas().limit(limits=1))
-        _Team.users += 1
+        _Pool.users += 1
     try:
-        yield _Team.size
+        yield _Pool.size
     finally:
-        with _Team.lock:
-            _Team.users -= 1
+        with _Pool.lock:
+            _Pool.users -= 1
             if limit is not None:
                 limit.close()
-                _Team.holds_blas = False
-            if _Team.users == 0:
-                _Team.pool.shutdown()
+                _Pool.holds_blas = False
+            if _Pool.users == 0:
+                _Pool.executor.shutdown()
 
 
 def checkpoint() -> None:
@@ -99,7 +95,7 @@ def checkpoint() -> None:
 def parallel_map(
     function: Callable[[Item], Result], items: Iterable[Item], bytes_each: int = _BYTES_OF_A_THREAD
 ) -> list[Result]:
-    """Apply ``function`` to each item, on as many of the team's threads as have room.
+    """Apply ``function`` to each item, on as many of the pool's threads as have room.
 
     Nested calls run in place.
     """
@@ -134,29 +130,30 @@ def parallel_map(
             drain()
             return results
         stop = threading.Event()
-        helpers = [
-            _Team.pool.submit(copy_context().run, drain_or_stop_all, stop) for _ in range(size - 1)
+        futures = [
+            _Pool.executor.submit(copy_context().run, drain_or_stop_all, stop)
+            for _ in range(size - 1)
         ]
         try:
             drain_or_stop_all(stop)
-            for helper in helpers:
-                if not helper.cancel():
-                    helper.result()
+            for future in futures:
+                if not future.cancel():
+                    future.result()
         finally:
             stop.set()
-            wait([helper for helper in helpers if not helper.cancel()])
+            wait([future for future in futures if not future.cancel()])
     return results
 
 
 def parallel_sum(function: Callable[[Sequence[Item]], Any], items: Sequence[Item]) -> Any:
-    """Deal the items into a fixed number of lanes, and add up ``function`` of each lane.
+    """Divide the items into a fixed number of batches, and add up ``function`` of each batch.
 
     The order of the additions then does not depend on the number of threads.
     """
-    lanes = [items[lane::_LANES] for lane in range(min(_LANES, len(items)))]
-    return sum(parallel_map(function, lanes))
+    batches = [items[first::_PARTIAL_SUMS] for first in range(min(_PARTIAL_SUMS, len(items)))]
+    return sum(parallel_map(function, batches))
 
 
 def slices(length: int, step: int) -> list[slice]:
     """Cut ``range(length)`` into consecutive pieces."""
-    return list(_gen_batches(int(length), int(step)))
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]

@@ -1,4 +1,9 @@
-"""Splitting a training set for held-out scores."""
+"""Splitting a training set for held-out scores.
+
+The user's splitter comes first (``given_folds``), then the user's groups (``grouped_folds``).
+Without either, the folds keep together the rows that were found to depend on each other
+(``dealt_folds``).
+"""
 
 from functools import lru_cache
 from numbers import Integral
@@ -31,35 +36,74 @@ class Fold(NamedTuple):
         return Fold(train, test)
 
 
+def tuning_folds(
+    cv: Any, data: TrainingSet, dependence: Dependence, y: Any, groups: Any, seed: int
+) -> list[Fold]:
+    """Checked folds for ``cv``, where None means five. A class of one row only trains."""
+    is_given = is_splitter(cv) or groups is not None
+    alone = _is_alone(data.labels, None if is_given else dependence.counts)
+    if alone.all():
+        raise ValueError(
+            "Every class has one row, so none can be held out. Use KernelLogisticRegression."
+        )
+    if alone.any():
+        names = ", ".join(map(repr, data.classes[np.unique(data.labels[alone])].tolist()))
+        warn(f"Class {names} has one row, which is always trained on and never held out.")
+    if is_splitter(cv):
+        folds = [fold.part(~alone) for fold in given_folds(cv, data, y, groups)]
+    else:
+        n_folds = 5 if cv is None else check_count("cv", cv, 2)
+        if groups is None:
+            return found_folds(dependence, data.labels, n_folds, seed)
+        rest = np.flatnonzero(~alone)
+        folds = grouped_folds(data.part(rest), dependence.part(rest), n_folds, seed)
+    return checked_folds([fold.also_training_on(alone) for fold in folds], data)
+
+
+def found_folds(dependence: Dependence, labels: np.ndarray, n_folds: int, seed: int) -> list[Fold]:
+    """``dealt_folds``, in which a class of one observation only trains."""
+    alone = _is_alone(labels, dependence.counts)
+    folds = dealt_folds(dependence.part(~alone), labels[~alone], n_folds, seed)
+    return [fold.also_training_on(alone) for fold in folds]
+
+
 def dealt_folds(dependence: Dependence, labels: np.ndarray, n_folds: int, seed: int) -> list[Fold]:
     """Stratified folds that keep each of the dependence's groups whole.
 
-    Fewer if a class has fewer groups, and none if a class has only one.
+    Fewer if a class has fewer groups, and none if a class has only one. scikit-learn's splitters
+    cannot serve: they give each row to one fold, whereas a row of counts is divided among all.
     """
-    group, count, sizes = dependence.group, dependence.counts, np.bincount(labels)
-    ranks = np.argsort(np.argsort(sizes, kind="stable"))
-    holds = np.zeros((len(sizes), max(group.max(), dependence.other_group.max()) + 1), bool)
-    holds[ranks[labels], group] = True
-    cases = np.maximum(count - 1, 0)  # beyond the first of each row
-    n_units = holds.sum(axis=1)[ranks] + np.bincount(labels, cases)
+    group, counts, sizes = dependence.group, dependence.counts, np.bincount(labels)
+    rarity = np.argsort(np.argsort(sizes, kind="stable"))  # 0 for the rarest class
+    in_group = np.zeros((len(sizes), max(group.max(), dependence.other_group.max()) + 1), bool)
+    in_group[rarity[labels], group] = True
+    further_cases = np.maximum(counts - 1, 0)  # beyond the first of each row
+    n_units = in_group.sum(axis=1)[rarity] + np.bincount(labels, further_cases)
     n_folds = int(min(n_folds, n_units[sizes > 0].min()))
     if n_folds < 2:
         return []
-    # Deal the groups out in turn, class after class. A group counts with its rarest class.
-    ids = np.flatnonzero(holds.any(axis=0))
+
+    # Shuffle the groups and deal them out, class after class. A group goes with its rarest class.
+    # Their ids follow the rows' values, so the order of the rows has no effect.
+    ids = np.flatnonzero(in_group.any(axis=0))
     ids = ids[_permutation(len(ids), seed)]
-    fold_of = np.zeros(holds.shape[1], int)
-    fold_of[ids[np.argsort(holds[:, ids].argmax(axis=0), kind="stable")]] = np.arange(len(ids))
+    ids = ids[np.argsort(in_group[:, ids].argmax(axis=0), kind="stable")]
+    fold_of = np.zeros(in_group.shape[1], int)
+    fold_of[ids] = np.arange(len(ids)) % n_folds
     each = np.arange(n_folds)[:, None]
-    test = (fold_of[group] % n_folds == each) * 1.0
-    if cases.any():  # the cases of one row are divided by chance, as they would be in separate rows
-        rows = np.flatnonzero(cases)[np.argsort(group[cases > 0])]
-        total = count[rows].round().astype(int)
+    test = (fold_of[group] == each) * 1.0
+
+    # The cases of one row are divided by chance, as they would be in separate rows.
+    is_divided = further_cases > 0
+    if is_divided.any():
+        rows = np.flatnonzero(is_divided)[np.argsort(group[is_divided])]
+        total = counts[rows].round().astype(int)
         drawn = np.random.default_rng(seed).multinomial(total, np.full(n_folds, 1 / n_folds))
         test[:, rows] = drawn.T / total
-    train = (1 - test) * ((fold_of[dependence.other_group] % n_folds != each) | (cases > 0))
-    if not count.all():  # an interpolated row is never scored, and its class keeps its weight
-        test *= (count > 0) * (sizes / np.maximum(np.bincount(labels, count > 0), 1))[labels]
+
+    train = (1 - test) * ((fold_of[dependence.other_group] != each) | is_divided)
+    if not counts.all():  # an interpolated row is never scored, and its class keeps its weight
+        test *= (counts > 0) * (sizes / np.maximum(np.bincount(labels, counts > 0), 1))[labels]
     has_every_class = (train @ (labels[:, None] == sizes.nonzero()[0])).all(axis=1)
     return list(map(Fold, train[has_every_class], test[has_every_class]))
 
@@ -103,45 +147,6 @@ def given_folds(cv: Any, data: TrainingSet, y: Any, groups: Any = None) -> list[
     return folds
 
 
-def tuning_folds(
-    cv: Any, data: TrainingSet, dependence: Dependence, y: Any, groups: Any, seed: int
-) -> list[Fold]:
-    """Checked folds for ``cv``, where None means five. A class of one row only trains."""
-    is_given = is_splitter(cv) or groups is not None
-    alone = _is_alone(data.labels, None if is_given else dependence.counts)
-    if alone.all():
-        raise ValueError(
-            "Every class has one row, so none can be held out. Use KernelLogisticRegression."
-        )
-    if alone.any():
-        names = ", ".join(map(repr, data.classes[np.unique(data.labels[alone])].tolist()))
-        warn(f"Class {names} has one row, which is always trained on and never held out.")
-    if is_splitter(cv):
-        folds = [fold.part(~alone) for fold in given_folds(cv, data, y, groups)]
-    else:
-        n_folds = 5 if cv is None else check_count("cv", cv, 2)
-        if groups is None:
-            return found_folds(dependence, data.labels, n_folds, seed)
-        rest = np.flatnonzero(~alone)
-        folds = grouped_folds(data.part(rest), dependence.part(rest), n_folds, seed)
-    return checked_folds([fold.also_training_on(alone) for fold in folds], data)
-
-
-def found_folds(dependence: Dependence, labels: np.ndarray, n_folds: int, seed: int) -> list[Fold]:
-    """``dealt_folds``, in which a class of one observation only trains."""
-    alone = _is_alone(labels, dependence.counts)
-    folds = dealt_folds(dependence.part(~alone), labels[~alone], n_folds, seed)
-    return [fold.also_training_on(alone) for fold in folds]
-
-
-def _is_alone(labels: np.ndarray, count: np.ndarray | None) -> np.ndarray:
-    return (np.bincount(labels, count).round() == 1)[labels]
-
-
-def is_splitter(cv: Any) -> bool:
-    return cv is not None and not isinstance(cv, Integral)
-
-
 def checked_folds(folds: list[Fold], data: TrainingSet) -> list[Fold]:
     """The folds that hold out some row. Raises if one cannot be trained on."""
     for number, fold in enumerate(folds):
@@ -157,6 +162,10 @@ def checked_folds(folds: list[Fold], data: TrainingSet) -> list[Fold]:
     if not folds:
         raise ValueError("cv holds out no row. Is it empty, or a generator that was used up?")
     return folds
+
+
+def is_splitter(cv: Any) -> bool:
+    return cv is not None and not isinstance(cv, Integral)
 
 
 def seed_from(random_state: Any) -> int:
@@ -176,7 +185,13 @@ def group_codes(groups: Any, data: TrainingSet) -> np.ndarray:
     return np.unique(np.asarray(groups)[data.rows], return_inverse=True)[1]
 
 
+def _is_alone(labels: np.ndarray, counts: np.ndarray | None) -> np.ndarray:
+    """Whether each row's class has just one observation."""
+    return (np.bincount(labels, counts).round() == 1)[labels]
+
+
 def _counted(split: tuple[Any, Any], n_rows: int) -> Fold:
+    """A splitter's two lists of rows, as the number of times that each row is in each."""
     try:
         sides = [np.arange(n_rows)[np.asarray(side) if len(side) else slice(0)] for side in split]
     except IndexError as error:

@@ -13,8 +13,8 @@ import pandas as pd
 from dask.dataframe.dask_expr._expr import are_co_aligned
 from dask.delayed import delayed
 
+from .._checks import is_lazy
 from .._gram import tables
-from .._lazy import is_lazy
 from .partitions import is_lazy_frame, known_lengths, row_partitions, with_rows_as_computed
 from .row_order import Move, order_of
 
@@ -35,11 +35,15 @@ class _Keys(NamedTuple):
 
 
 class _Survey(NamedTuple):
+    """The length and the index of one partition."""
+
     length: int
     keys: _Keys | None
 
 
 class _Layout(NamedTuple):
+    """The partitions of a table or a column, their lengths, and its whole index."""
+
     parts: list[Any]
     lengths: list[int]
     keys: _Keys | None

@@ -1,7 +1,9 @@
-"""Dask arrays and frames as lists of partitions that are not computed yet. It imports Dask."""
+"""Dask arrays and frames as lists of partitions, and reading one of them. It imports Dask."""
 
+import copy
 import math
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
@@ -9,11 +11,17 @@ from dask.dataframe.dask_expr import _expr, new_collection
 from dask.dataframe.dask_expr.io.io import FusedIO
 from dask.delayed import Delayed
 
-from .._lazy import is_lazy
+from .._checks import is_lazy
+from .._gram import tables
+from .._gram.tables import Table
+from ..kernels import Kernel
+from .labels import checked_weights, read_labels
+from .rows import read_rows
+from .training_set import Moments, TrainingSet, entry_moments
 
 
 def row_partitions(X: Any) -> list[Delayed]:
-    """Each holds whole rows."""
+    """The partitions, not computed yet. Each holds whole rows."""
     # Optimized apart, X and y from one shuffled frame could have their rows in different orders.
     if isinstance(X, da.Array):
         X = X.rechunk(dict.fromkeys(range(1, X.ndim), -1)) if math.prod(X.numblocks[1:]) > 1 else X
@@ -54,3 +62,59 @@ def with_rows_as_computed(*collections: Any) -> list[Any]:
             if any(isinstance(step, FusedIO) for step in optimized.walk()):
                 steps = {i: step.substitute(draw, optimized) for i, step in steps.items()}
     return [new_collection(steps[i]) if i in steps else rows for i, rows in enumerate(collections)]
+
+
+class Summary(NamedTuple):
+    """What the client learns of a partition. Its size does not depend on the number of rows."""
+
+    n_rows: int
+    columns: dict[str, Any]
+    """The fitted attributes that describe them."""
+    classes: np.ndarray
+    totals: np.ndarray
+    """The sample weight of each class."""
+    moments: Moments | None
+
+
+@dataclass(frozen=True)
+class Part:
+    """One partition of a training set, which stays on its worker."""
+
+    X: Table
+    labels: np.ndarray
+    """Positions among this part's own classes."""
+    counts: np.ndarray
+    summary: Summary
+
+    def __sizeof__(self) -> int:
+        """Dask decides by this when to write a part to disk."""
+        return tables.n_bytes(self.X) + self.labels.nbytes + self.counts.nbytes
+
+    def training_set(self, whole: TrainingSet) -> TrainingSet:
+        """Its rows of positive weight, with the kernel, classes and class weights of ``whole``."""
+        own = self.summary.classes
+        position = np.minimum(np.searchsorted(whole.classes, own), len(whole.classes) - 1)
+        factor = whole.class_weight[position] * (whole.classes[position] == own)
+        weight = self.counts * factor[self.labels]
+        rows = np.flatnonzero(weight)
+        shared = whole.kernel, whole.classes, whole.class_weight
+        return TrainingSet(self.X, *shared, rows, position[self.labels[rows]], weight[rows])
+
+
+def read_part(
+    estimator: Any, kernel: Kernel, scale_gamma: bool, number: int, X: Any, y: Any, weight: Any
+) -> Part | None:
+    """Validate one partition. None if it has no rows. ``estimator`` is not changed."""
+    n_rows, reader = tables.n_rows(X), copy.copy(estimator)
+    try:
+        if n_rows == 0 and (y is None or np.size(y) == 0):
+            return None
+        classes, labels = read_labels(y, n_rows, is_whole=False)
+        points = read_rows(reader, X, kernel, reset=True)
+        counts = checked_weights(weight, n_rows, may_all_be_zero=True)
+    except ValueError as error:
+        raise ValueError(f"In partition {number}: {error}") from None
+    columns = {name: value for name, value in vars(reader).items() if name.endswith("_in_")}
+    moments = entry_moments(points, counts) if scale_gamma and counts.any() else None
+    summary = Summary(n_rows, columns, classes, np.bincount(labels, counts), moments)
+    return Part(points, labels, counts, summary)

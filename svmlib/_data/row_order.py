@@ -19,7 +19,7 @@ from dask.dataframe.dask_expr.io._delayed import FromDelayed
 from dask.dataframe.dask_expr.io.parquet import ReadParquet
 from dask.delayed import Delayed
 
-from .._lazy import is_lazy
+from .._checks import is_lazy
 from .partitions import is_lazy_frame
 
 # These leave a partition's rows in the order in which they happened to arrive.

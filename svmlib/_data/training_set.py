@@ -1,19 +1,19 @@
 """Training data after validation: labels as numbers, weights, and the kernel on any of its rows."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from .._gram import Gram, tables
 from .._gram.tables import Table
 from .._gram.validity import check_kernel
+from .._threads import slices
 from ..kernels import Kernel
 from ..kernels._names import with_gamma
-from .gamma import gamma_by_scale
-from .labels import read_labels
-from .weights import checked_weights, class_factors
+from .labels import checked_weights, read_labels, weighted_classes
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,10 @@ def training_set(
     kernel: Kernel,
     scale_gamma: bool = False,
 ) -> TrainingSet:
-    """``scale_gamma`` replaces the kernel's gamma as ``gamma="scale"`` asks."""
+    """Check the labels, the weights and the kernel, and drop the rows and classes of weight 0.
+
+    ``scale_gamma`` replaces the kernel's gamma as ``gamma="scale"`` asks.
+    """
     classes, labels = read_labels(y, tables.n_rows(X))
     counts = checked_weights(sample_weight, len(labels))
     if kernel.is_pairwise and X.shape[0] != X.shape[1]:
@@ -87,24 +90,46 @@ def training_set(
     return checked_kernel(data)
 
 
-def weighted_classes(
-    class_weight: Any, classes: np.ndarray, totals: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each class's factor, and whether it has any weight. ``totals`` sums the sample weights."""
-    if not totals.any():
-        raise ValueError("Every sample_weight is zero. At least one weight must be non-zero.")
-    factors = class_factors(class_weight, classes, totals)
-    present = totals * factors > 0
-    if present.sum() < 2:
-        raise ValueError(
-            "The rows of positive weight hold only one class or none, "
-            f"{classes[present].tolist()}. A classifier needs at least two classes."
-        )
-    return factors, present
-
-
 def checked_kernel(data: TrainingSet) -> TrainingSet:
     """With its ``kernel_defect``, if the kernel is not known to be valid."""
     if data.kernel.is_surely_valid:
         return data
     return replace(data, kernel_defect=check_kernel(data.gram(), is_stored=data.kernel.is_pairwise))
+
+
+def gamma_by_scale(X: Table, counts: np.ndarray) -> float:
+    """``1 / (n_features * X.var())``, where row n is repeated ``counts[n]`` times."""
+    return gamma_from([entry_moments(X, counts)], X.shape[1])
+
+
+class Moments(NamedTuple):
+    """Of all entries of a table whose rows are repeated by their counts."""
+
+    weight: float
+    mean: float
+    variance: float
+
+
+def entry_moments(X: Table, counts: np.ndarray) -> Moments:
+    share = counts / counts.sum() / X.shape[1]
+    some_value = X[[np.argmax(counts)]].max()  # about this, constant data has a variance of just 0
+    mean = some_value + _mean_power(X, share, some_value, 1)
+    return Moments(counts.sum(), mean, _mean_power(X, share, mean, 2))
+
+
+def gamma_from(parts: list[Moments], n_features: int) -> float:
+    """``gamma_by_scale`` for a table in parts, from the moments of each."""
+    weights, means, variances = np.transpose(parts)
+    share, means = weights / weights.sum(), means - means[0]
+    variance = float(share @ (variances + (means - share @ means) ** 2))
+    return 1 / (n_features * variance) if variance > 1e-300 else 1.0
+
+
+def _mean_power(X: Table, share: np.ndarray, origin: float, power: int) -> float:
+    """The weighted mean of ``(entry − origin) ** power`` over all entries."""
+    if sparse.issparse(X):
+        stored = np.diff(X.indptr)
+        zeros = share @ (X.shape[1] - stored) * (-origin) ** power
+        return float(np.repeat(share, stored) @ (X.data - origin) ** power + zeros)
+    parts = slices(len(X), max(2**20 // X.shape[1], 1))  # 8 MB at a time, not a copy of X
+    return float(sum(share[p] @ ((X[p] - origin) ** power).sum(axis=1) for p in parts))

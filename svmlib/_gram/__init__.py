@@ -1,6 +1,6 @@
-"""Kernel matrices that are evaluated tile by tile and never need to exist whole."""
+"""Kernel (Gram) matrices that are evaluated tile by tile and never need to exist whole."""
 
+from .._budget import MEGABYTE, require_memory  # noqa: F401  # STUB
 from .matrices import TILE, Gram, RowBlock
-from .memory import MEGABYTE, require_memory
 
-__all__ = ["MEGABYTE", "TILE", "Gram", "RowBlock", "require_memory"]
+__all__ = ["TILE", "Gram", "RowBlock"]

@@ -11,20 +11,21 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._budget import MEGABYTE
 from .._checks import (
     all_or_nothing,
     check_choice,
     check_count,
     check_finite,
     check_positive,
+    is_lazy,
+    refuse_lazy,
     refuse_masked,
     warn,
 )
 from .._data.rows import read_rows
 from .._data.training_set import TrainingSet, training_set
-from .._gram import MEGABYTE
 from .._gram.tables import Table
-from .._lazy import is_lazy, refuse_lazy
 from .._model import links
 from ..kernels import Kernel
 from ..kernels._names import as_kernel, has_gamma, is_pairwise, with_gamma

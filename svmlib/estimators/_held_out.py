@@ -8,17 +8,15 @@ import numpy as np
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from .._checks import warn
-from .._data.dependence import Dependence
-from .._data.dependence.table import dependence_in
+from .._data.dependence import Dependence, dependence_in
 from .._data.encoder import Encoder
 from .._data.folds import group_codes, is_splitter
-from .._data.gamma import gamma_by_scale
-from .._data.training_set import TrainingSet
+from .._data.training_set import TrainingSet, gamma_by_scale
 from .._gram import tables
 from ..kernels._names import has_gamma, with_gamma
 from ._base import KernelClassifier
 
-_ENDLESS = 1e300  # a width that hides a column from the kernel
+_HUGE_WIDTH = 1e300  # hides a column from the kernel; a width must be finite
 
 
 class HoldsRowsOut(KernelClassifier):
@@ -73,7 +71,7 @@ def blind_to_row_numbers(data: TrainingSet, dependence: Dependence) -> TrainingS
     if not dependence.row_numbers or data.n_features is not None:
         return data
     widths = np.ones(data.X.shape[1])
-    widths[list(dependence.row_numbers)] = _ENDLESS
+    widths[list(dependence.row_numbers)] = _HUGE_WIDTH
     return replace(data, kernel=data.kernel.with_widths(widths))
 
 

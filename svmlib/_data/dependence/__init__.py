@@ -1,17 +1,21 @@
 """Which rows are held out together, and how many observations each row is.
 
 A held-out row must differ from the training rows as a future row will. Every estimator that judges
-itself on held-out rows asks ``dependence_of``. Each module here looks for one kind of dependence.
+itself on held-out rows asks ``dependence_in``. The search, ``dependence_of``, merges equal rows and
+then takes the first of these that it finds, each by its own module: interpolated rows, runs in
+time, subjects, and clusters of neighbours.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
+from ..._gram import tables
+from ..training_set import TrainingSet
 from .interpolation import parents_of
 from .neighbours import across_borders, has_clusters, near_copies, nearest_rows, neighbourhoods
-from .observations import observations_of
-from .points import Points, distinct, follows_labels, points_of
+from .points import Points, distinct, follows_labels, observations_of, points_of
 from .runs import runs_of
 from .subjects import subject_column
 
@@ -20,6 +24,8 @@ _FEWEST_SUBJECTS = 5  # of a class; fewer are the class itself, and not a sample
 _MOST_LEFT = 0.7  # of the rows, once near copies are merged; chance merges nearly as many
 # Neighbourhoods cut some clusters. A kernel that adapted freely would learn to rejoin them.
 _TRUST_IN_NEIGHBOURHOODS = 0.2
+_MOST_ENTRIES, _LEAST_FILLED = 2**23, 0.25  # a table that is larger and emptier is not made dense
+_WIDTH = 32  # of a random projection, which then keeps distances to about an eighth
 
 
 class Dependence(NamedTuple):
@@ -83,9 +89,18 @@ class Dependence(NamedTuple):
         return trust / self.design_effect(labels)
 
 
-def copies_in(table: np.ndarray, labels: np.ndarray, weight: np.ndarray) -> Dependence:
-    """For a table (N, d) that shows only which rows are equal."""
-    return _by_equality(points_of(table, None), labels, weight)[0]
+def dependence_in(data: TrainingSet, is_category: np.ndarray | None = None) -> Dependence:
+    """``dependence_of`` a training set. Its ``row_numbers`` are columns of X."""
+    rows = None if data.kernel.is_pairwise else _as_numbers(data.points())
+    if rows is None:  # the kernel's values show only which rows are equal
+        points = points_of(_kernel_columns(data), None)
+        return _by_equality(points, data.labels, data.sample_weight)[0]
+    # Codes come from an encoder, whose table is dense and has no empty column.
+    table, columns = _dense(rows) if is_category is None else (rows, np.arange(rows.shape[1]))
+    found = dependence_of(table, data.labels, data.sample_weight, is_category)
+    if columns is None or data.kernel.reads_own_rows:  # no column can be hidden from the kernel
+        return found._replace(row_numbers=())
+    return found._replace(row_numbers=tuple(int(columns[j]) for j in found.row_numbers))
 
 
 def dependence_of(
@@ -117,6 +132,7 @@ def dependence_of(
         is_number = points.is_lattice(key) and not points.is_category[key]
         if is_number and follows_labels(subjects, labels):
             result = result._replace(row_numbers=(*numbers, int(points.columns[key])))
+    # The time may be in a column that numbers the rows, or in their order in the table.
     for when in (*points.counters.values(), places):
         if (runs := runs_of(points, labels, when, subjects, when is not places)) is not None:
             return _with_groups(result, "time", runs, labels, fewest=2)
@@ -128,6 +144,7 @@ def dependence_of(
 
 
 def _by_equality(points: Points, labels: np.ndarray, weight: np.ndarray) -> tuple[Dependence, bool]:
+    """The dependence among equal rows alone, and whether any point may repeat by chance."""
     observation, count, is_coarse = observations_of(points, labels, weight)
     found = "counts" if count.max() > 1 else "copies" if count.min() < 1 else "rows"
     return Dependence(found, observation, count, observation, observation), is_coarse
@@ -165,3 +182,40 @@ def _with_groups(
         return result
     group = np.where(alone, group.max() + 1 + np.arange(len(group)), group)
     return result.grouped(found, group[result.observation])
+
+
+def _as_numbers(rows: tables.Table) -> tables.Table | None:
+    """The rows as floats, or None: a kernel function may take rows of any kind."""
+    if sparse.issparse(rows):
+        return rows
+    if len(getattr(rows, "shape", ())) != 2 or (array := np.asarray(rows)).dtype.kind not in "biuf":
+        return None
+    return array.astype(float, copy=False) if tables.is_moderate(array) else None
+
+
+def _dense(rows: tables.Table) -> tuple[np.ndarray, np.ndarray | None]:
+    """The table, and the positions of its columns in X if they are columns of X."""
+    columns = np.arange(rows.shape[1])
+    if sparse.issparse(rows) or rows.size > _MOST_ENTRIES:
+        n_filled = (rows != 0).sum(axis=0)
+        columns = np.flatnonzero(n_filled) if n_filled.any() else columns[:1]
+        rows, size = rows[:, columns], rows.shape[0] * len(columns)
+        if size > _MOST_ENTRIES and n_filled.sum() < _LEAST_FILLED * size:
+            return _projected(rows), None
+    return tables.dense(rows), columns
+
+
+def _projected(rows: tables.Table) -> np.ndarray:
+    """A sparse random projection, in which near rows are still near."""
+    rng, n_columns = np.random.default_rng(0), rows.shape[1]
+    entries = rng.normal(size=n_columns), rng.integers(_WIDTH, size=n_columns)
+    projection = sparse.csr_array((*entries, np.arange(n_columns + 1)), (n_columns, _WIDTH))
+    return tables.dense(rows @ projection)
+
+
+def _kernel_columns(data: TrainingSet) -> np.ndarray:
+    """Each row's summed kernel with all rows, and its kernel with a few that those sums choose."""
+    gram = data.gram()
+    sums = gram.multiply(np.ones(len(data.rows)))
+    chosen = np.argsort(sums)[:: max(len(sums) // _WIDTH, 1)]
+    return np.column_stack([sums, gram.block(slice(None), chosen)])

@@ -12,9 +12,12 @@ _TINY = 1e-100  # spares equal rows a division by zero
 _FINEST = 1e-6  # of a column's range; single precision keeps that much
 _MOST_COLUMNS = 12  # chance does not put three rows on a line in so many
 _SINE = 0.15  # of the widest angle with a segment, or a row beside another would be between two
+# The first look tests one row in twelve, against the nearest fortieth of the rows, to stay cheap.
 _FEWEST_PROBES, _ROWS_FOR_A_PROBE, _ROWS_FOR_A_NEIGHBOUR = 40, 12, 40
+# A class was oversampled if this share and this number of its rows lie on segments, and this many
+# times the share in the class with the fewest, which shows what chance does.
 _LEAST_SHARE, _FEWEST_ROWS, _TIMES_CHANCE = 0.1, 5, 5
-_PAIRS_IN_A_ROUND, _PAIRS_AT_ONCE = 5e7, 2**19
+_PAIRS_IN_A_ROUND, _PAIRS_AT_ONCE = 5e7, 2**19  # of candidate ends; they bound time and memory
 _ROUNDS = 3  # each drops the rows that the last found, which brings the ends of a segment nearer
 
 
@@ -45,11 +48,11 @@ def parents_of(points: Points, labels: np.ndarray, nearest: Nearest) -> np.ndarr
 def _oversampled_classes(digits: np.ndarray, labels: np.ndarray, nearest: Nearest) -> np.ndarray:
     """Chance puts rows on segments too, but in every class, and more rows beside them."""
     others = nearest.others[:, : max(len(labels) // _ROWS_FOR_A_NEIGHBOUR, 8)]
-    miss, own = _between(digits, nearest.rows, others)[0], labels[nearest.rows]
-    n_on = np.bincount(own, miss < 1)
+    offset, own = _between(digits, nearest.rows, others)[0], labels[nearest.rows]
+    n_on = np.bincount(own, offset < 1)
     if n_on.max() < _FEWEST_ROWS:
         return np.empty(0, int)
-    n_probes, n_near = np.bincount(own), np.bincount(own, miss < 2**2)
+    n_probes, n_near = np.bincount(own), np.bincount(own, offset < 2**2)
     share = n_on / np.maximum(n_probes, 1)
     least = max(_LEAST_SHARE, _TIMES_CHANCE * share[n_probes >= _FEWEST_ROWS].min())
     return np.flatnonzero((share >= least) & (n_on >= _FEWEST_ROWS) & (n_on > 3 * (n_near - n_on)))
@@ -61,8 +64,10 @@ def _ends(digits: np.ndarray, Z: np.ndarray) -> np.ndarray:
     ends, most = itself[0], max(int(np.sqrt(_PAIRS_IN_A_ROUND / len(Z))), 32)
     for _ in range(_ROUNDS):
         search = NearestNeighbors(n_neighbors=min(most, len(ends))).fit(Z[ends])
-        miss, pair = _between(digits, itself[0], ends[search.kneighbors(Z, return_distance=False)])
-        parents = np.where(miss < 1, pair, itself)
+        offset, pair = _between(
+            digits, itself[0], ends[search.kneighbors(Z, return_distance=False)]
+        )
+        parents = np.where(offset < 1, pair, itself)
         ends = np.flatnonzero(parents[0] == parents[1])
     # Beside an end, rounding hides the angle. Such a row is a near copy of that end.
     search = NearestNeighbors(radius=np.sqrt(digits.shape[1] / 12) / _SINE).fit(digits[ends])
@@ -81,8 +86,8 @@ def _between(
     """
     n_pairs = others.shape[1] ** 2
     parts = slices(len(rows), at_once(_PAIRS_AT_ONCE // n_pairs + 1, 5 * 8 * n_pairs))
-    misses, pairs = zip(*(_block_between(digits, rows[part], others[part]) for part in parts))
-    return np.concatenate(misses), np.hstack(pairs)
+    offsets, pairs = zip(*(_block_between(digits, rows[part], others[part]) for part in parts))
+    return np.concatenate(offsets), np.hstack(pairs)
 
 
 def _block_between(
@@ -94,8 +99,8 @@ def _block_between(
     # Cutting a digit off moves a row by a squared distance of ⅓ on average.
     allowed = np.minimum(_SINE**2 * uu, digits.shape[1] / 2) + _TINY
     uu, vv = uu[:, :, None], uu[:, None]
-    miss = (uu * vv - uv**2) / (uu + vv - 2 * uv + _TINY)
-    miss /= np.minimum(allowed[:, :, None], allowed[:, None])
-    miss = np.where(uv < 0, miss, np.inf).reshape(len(rows), -1)
-    each, best = np.arange(len(rows)), miss.argmin(axis=1)
-    return miss[each, best], others[each, np.divmod(best, others.shape[1])]
+    offset = (uu * vv - uv**2) / (uu + vv - 2 * uv + _TINY)
+    offset /= np.minimum(allowed[:, :, None], allowed[:, None])
+    offset = np.where(uv < 0, offset, np.inf).reshape(len(rows), -1)
+    each, best = np.arange(len(rows)), offset.argmin(axis=1)
+    return offset[each, best], others[each, np.divmod(best, others.shape[1])]

@@ -19,8 +19,9 @@ from ..._threads import slices
 from .points import significance
 
 _INDEX_BITS = 12  # rows are compared within parts of 4,096, which makes the time linear
+# The neighbours of a sample, the probes, are enough to show whether there are clusters.
 _FEWEST_PROBES, _ROWS_FOR_A_PROBE, _MOST_PROBES = 160, 4, 2000
-_MOST_NEIGHBOURS = 64
+_MOST_NEIGHBOURS = 64  # a cluster shows only if some of a row's neighbours lie outside it
 _SURE = 3.5  # standard errors; chance gives that to one table in 4,000
 _GAP = 1.6  # the next row is this many times as far away as the last of a row's near copies
 _MOST_LINKS = 5  # two rows are linked if each is among this many nearest of the other

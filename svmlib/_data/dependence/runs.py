@@ -74,6 +74,7 @@ def _triples(
 def _labels_persist(
     labels: np.ndarray, order: np.ndarray, lag: int, subjects: np.ndarray | None
 ) -> bool:
+    """Whether a row shares its label with the next more often than with one ``lag`` later."""
     own, after, later = (labels[rows] for rows in _triples(order, lag, subjects))
     shares = np.bincount(labels) / len(labels)
     least = _LEAST_CORRELATION * float(1 - shares @ shares)
@@ -89,6 +90,7 @@ def _wanders(Z: np.ndarray, order: np.ndarray, lag: int, subjects: np.ndarray | 
 
 
 def _is_clear(gain: np.ndarray, least_mean: float) -> np.ndarray:
+    """Whether the mean gain is both large enough to matter and too large for chance."""
     return (gain.sum(axis=0) > least_mean * len(gain)) & (significance(gain) > _SURE)
 
 

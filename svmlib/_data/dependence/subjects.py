@@ -17,7 +17,7 @@ _SURE = 4.0  # standard errors; chance gives that to one column in 30,000
 # The shares of a variance that the subject must explain: of the label, and of some other column.
 _OF_LABELS, _OF_A_COLUMN = 0.2, 0.15
 _LEAST_EFFECT = 0.4  # of the label's share times a row's companions; less leaks too little
-_TIMES_ANY = 3.0  # as it is if three subjects share each value
+_TIMES_ANY = 3.0  # what near rows gain over any two, if three subjects share each value
 # An ordinary category is related to a few columns too. A subject shows in many.
 _OF_ALL_COLUMNS = 0.2
 
@@ -38,9 +38,9 @@ def subject_column(points: Points, labels: np.ndarray, nearest: Nearest) -> int 
     for column in np.flatnonzero(is_tied & (points.n_values >= _FEWEST_SUBJECTS)).tolist():
         rank = points.ranks(column)
         size = np.bincount(rank)
-        comparisons, of_the_value = [_any(rank, size, most)], np.inf
+        comparisons, of_the_value = [_any_triples(rank, size, most)], np.inf
         if n_rows >= _ROWS_OF_SEVERAL * len(size):
-            comparisons.append(_nearest(rank, size, most, nearest))
+            comparisons.append(_nearest_triples(rank, size, most, nearest))
         for row, same, next_one in comparisons:
             gain = (labels[row] != labels[next_one]) * 1.0 - (labels[row] != labels[same])
             share, sure = gain.sum() / max(len(gain), 1) / by_chance, float(significance(gain))
@@ -56,7 +56,7 @@ def subject_column(points: Points, labels: np.ndarray, nearest: Nearest) -> int 
     return best
 
 
-def _any(rank: np.ndarray, size: np.ndarray, most: int) -> Triples:
+def _any_triples(rank: np.ndarray, size: np.ndarray, most: int) -> Triples:
     """Rows, for each another row with its value, and one with the next value.
 
     ``rank`` (N,) numbers the values, and ``size`` counts the rows of each. No row has the same part
@@ -69,7 +69,7 @@ def _any(rank: np.ndarray, size: np.ndarray, most: int) -> Triples:
     return order[places], order[places + 1], order[places + size[along[places]]]
 
 
-def _nearest(rank: np.ndarray, size: np.ndarray, most: int, nearest: Nearest) -> Triples:
+def _nearest_triples(rank: np.ndarray, size: np.ndarray, most: int, nearest: Nearest) -> Triples:
     """The same with the nearest such rows, for values that several subjects share."""
     own = rank[nearest.rows]
     apart = np.abs(rank[nearest.others] - own[:, None])
@@ -85,6 +85,7 @@ def _nearest(rank: np.ndarray, size: np.ndarray, most: int, nearest: Nearest) ->
 def _shows_elsewhere(
     points: Points, column: int, row: np.ndarray, same: np.ndarray, next_one: np.ndarray
 ) -> bool:
+    """Whether rows with the same value are alike in other columns too, as a subject's are."""
     if not points.is_category[column] and not points.is_lattice(column):
         return True  # so fine a measurement does not repeat by chance
     Z = np.delete(points.standardized, column, axis=1)
