@@ -1,15 +1,24 @@
-"""What the matrices of kernels that fall with distance share."""
+"""The matrices of kernels that fall with distance.
 
+The last columns of a table may hold the codes of categories, which are only compared for equality.
+Their part of a distance is a Hamming distance, with a cost for each column.
+"""
+
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from . import codes
+from .._threads import slices
+from . import tables
 from .matrices import Gram, RowBlock
-from .tables import Index, Table
+from .tables import Table
+
+InPlace = Callable[[np.ndarray], np.ndarray]
 
 _LOWEST_EXPONENT = -600  # below it, subnormal numbers would slow every later product
+_COMPARISONS_AT_ONCE = 2**16  # their results stay in the processor's cache
 
 
 class DistanceGram(Gram):
@@ -18,7 +27,7 @@ class DistanceGram(Gram):
     def exp(self, exponent: np.ndarray) -> np.ndarray:
         """Overwrite a contiguous tile of exponents, which are at most 0 but for rounding."""
         if self.compiled:
-            from .exponential import exp_in_place
+            from .loops import exp_in_place
 
             exp_in_place(exponent)
             return exponent
@@ -33,47 +42,71 @@ class DistanceGram(Gram):
 
 
 class ColumnwiseGram(DistanceGram):
-    """Its distance is a sum over the columns, of which the last ``len(costs)`` hold codes."""
+    """A function of a distance that is a sum over the columns.
 
-    squared: bool
-    """Whether a column of numbers adds its squared difference, or the absolute one."""
+    A column of numbers adds its difference, ``squared`` or absolute. The last ``len(costs)``
+    columns hold codes, and each adds its cost if they differ. ``formula(distances, exp)`` gives the
+    kernel's values, and may overwrite the distances.
+    """
 
-    def __init__(self, X: Table, Y: Table, costs: np.ndarray) -> None:
-        """``costs`` holds what two different codes add in each of their columns."""
+    def __init__(
+        self,
+        formula: Callable[[np.ndarray, InPlace], np.ndarray],
+        X: Table,
+        Y: Table,
+        costs: np.ndarray,
+        squared: bool,
+    ) -> None:
         super().__init__(X, Y)
-        self._costs = costs
+        self._formula, self._costs, self._squared = formula, costs, squared
 
     def row_block_of(self, points: Table, dtype: type = np.float64) -> RowBlock:
-        def tile(columns: Index) -> np.ndarray:
-            return self.values_at(self.distances(points, self.Y[columns]))
-
-        return tile
+        return lambda columns: self.values_at(self.distances(points, self.Y[columns]))
 
     def values_at(self, distances: np.ndarray) -> np.ndarray:
         """The kernel's values. They may overwrite the distances."""
-        raise NotImplementedError
+        return self._formula(distances, self.exp)
+
+    def distances(self, points: Table, others: Table) -> np.ndarray:
+        (A, A_codes), (B, B_codes) = (split_codes(X, len(self._costs)) for X in (points, others))
+        if not self.compiled or sparse.issparse(A) or sparse.issparse(B):
+            total = (tables.squared_distances if self._squared else tables.absolute_distances)(A, B)
+            add_hamming(total, A_codes, B_codes, self._costs)
+            return total
+        from . import loops
+
+        packed = np.ascontiguousarray
+        total = loops.summed_differences(packed(A), packed(B.T), self._squared)
+        if len(self._costs):
+            loops.add_hamming(total, packed(A_codes), packed(B_codes.T), self._costs)
+        return total
 
     def share_of(self, column: int, points: np.ndarray) -> np.ndarray:
         """What one column adds to the distances between dense points and all of ``Y``."""
         differences = points[:, column, None] - self.Y[:, column]
         if (code := column + len(self._costs) - self.Y.shape[1]) >= 0:
             return self._costs[code] * (differences != 0)
-        return differences**2 if self.squared else np.abs(differences)
+        return differences**2 if self._squared else np.abs(differences)
 
-    def plain_distances(self, A: Table, B: Table) -> np.ndarray:
-        """The sum over columns of numbers, without the compiler."""
-        raise NotImplementedError
 
-    def distances(self, points: Table, others: Table) -> np.ndarray:
-        (A, A_codes), (B, B_codes) = (codes.split(X, len(self._costs)) for X in (points, others))
-        if not self.compiled or sparse.issparse(A) or sparse.issparse(B):
-            total = self.plain_distances(A, B)
-            codes.add_mismatches(total, A_codes, B_codes, self._costs)
-            return total
-        from .differences import add_mismatches, summed_differences
+def split_codes(X: Table, n_codes: int) -> tuple[Table, np.ndarray]:
+    """The numbers, and the codes as a dense array."""
+    n_numbers = X.shape[1] - n_codes
+    if n_numbers < 0:
+        raise ValueError(f"X has {X.shape[1]} columns, too few for {n_codes} code_distances.")
+    if n_codes == 0:
+        return X, np.empty((X.shape[0], 0))
+    return X[:, :n_numbers], tables.dense(X[:, n_numbers:])
 
-        packed = np.ascontiguousarray
-        total = summed_differences(packed(A), packed(B.T), self.squared)
-        if len(self._costs):
-            add_mismatches(total, packed(A_codes), packed(B_codes.T), self._costs)
-        return total
+
+def add_hamming(result: np.ndarray, A: np.ndarray, B: np.ndarray, costs: np.ndarray) -> None:
+    """Add ``Σ_j costs[j] [A[n, j] ≠ B[m, j]]`` to the result (N, M), without the compiler."""
+    if B.size:
+        B_T = np.ascontiguousarray(B.T)
+        for rows in slices(len(A), max(_COMPARISONS_AT_ONCE // B.size, 1)):
+            result[rows] += costs @ (A[rows, :, None] != B_T).astype(float)
+
+
+def weighted_hamming(H: np.ndarray, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """``Σ H[n, m] [A[n, j] ≠ B[m, j]]`` for each column j."""
+    return np.array([np.vdot(H, a[:, None] != b) for a, b in zip(A.T, B.T)])

@@ -1,9 +1,13 @@
-"""The matrix of ``K(X[i], Y[j])``, as the solvers see it."""
+"""The matrix of ``K(X[i], Y[j])``, as the solvers see it.
+
+A tile is a part of the matrix that is small enough for the processor's cache. A row block is a
+function from some columns to the tile of its rows, which it has prepared once for all its tiles.
+"""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,13 +19,19 @@ TILE = 512  # a tile of this side stays in the processor's cache
 RowBlock = Callable[[Index], np.ndarray]
 
 _VALUES_WORTH_COMPILING = 3e7  # NumPy computes fewer before Numba has loaded
+# Single precision ends near 1e±38, and the smallest kernel value that is kept is 1e-20.
+_WIDEST_SINGLE_SCALE = 1e12
 
 
 class Gram:
     """A kernel matrix. A subclass prepares ``Y`` once, and says how to evaluate a block of rows."""
 
     allows_single_precision = False
+    """Whether tiles in single precision are accurate enough for a solver to start with."""
     has_cheap_products = False
+    """Whether ``multiply`` is much faster than forming the matrix."""
+    compiled: bool
+    """Whether to use Numba's loops. A solver that has loaded Numba anyway may set it."""
     features: Table | None = None
     """Z with ``K = Z Zᵀ``, if the kernel has explicit features. They are taken about ``centre``."""
     centre: np.ndarray
@@ -32,7 +42,6 @@ class Gram:
 
     def _set_rows(self, X: Table) -> None:
         self.X, self.shape = X, (tables.n_rows(X), tables.n_rows(self.Y))
-        # A solver that needs the compiler anyway sets this.
         self.compiled = self.shape[0] * self.shape[1] > _VALUES_WORTH_COMPILING
 
     def with_rows(self, X: Table) -> Self:
@@ -99,33 +108,6 @@ class Gram:
         return np.concatenate([self.row_block(s)(s).diagonal() for s in slices(self.shape[0], 64)])
 
 
-class LinearGram(Gram):
-    """Inner products about ``centre``. A free bias absorbs the shift, which saves digits."""
-
-    has_cheap_products = True
-
-    def __init__(self, X: Table, Y: Table, centred: bool) -> None:
-        self.centre = tables.centre_of(Y) if centred else np.zeros(Y.shape[1])
-        self.features = moved = tables.shifted(Y, self.centre)
-        super().__init__(moved if X is Y else tables.shifted(X, self.centre), moved)
-
-    def with_rows(self, X: Table) -> Self:
-        return super().with_rows(tables.shifted(X, self.centre))
-
-    def row_block_of(self, points: Table, dtype: type = np.float64) -> RowBlock:
-        """The points are taken about ``centre`` already, as ``X`` is."""
-        return lambda columns: tables.inner_products(points, self.Y[columns])
-
-    def multiply(self, V: np.ndarray, rows: Index = slice(None)) -> np.ndarray:
-        used = np.flatnonzero(V.reshape(len(V), -1).any(axis=1))
-        weights = self.Y.T @ V if 4 * len(used) > len(V) else self.Y[used].T @ V[used]
-        return (self.X @ weights)[rows]
-
-    @cached_property
-    def diagonal(self) -> np.ndarray:
-        return tables.squared_norms(self.X)
-
-
 def _listed(index: Index, length: int) -> np.ndarray:
     return np.arange(*index.indices(length)) if isinstance(index, slice) else index
 
@@ -133,3 +115,87 @@ def _listed(index: Index, length: int) -> np.ndarray:
 def _as_slice_if_possible(index: np.ndarray) -> Index:
     """A slice takes a view where a list would take a copy."""
     return slice(index[0], index[-1] + 1) if (np.diff(index) == 1).all() else index
+
+
+class FunctionGram(Gram):
+    """The matrix of a kernel that is only known as a function of two blocks of rows."""
+
+    def __init__(self, function: Callable[[Table, Table], Any], X: Table, Y: Table) -> None:
+        super().__init__(X, Y)
+        self._function = function
+
+    def row_block_of(self, points: Table, dtype: type = np.float64) -> RowBlock:
+        def tile(columns: Index) -> np.ndarray:
+            right = tables.take(self.Y, columns)
+            values = np.array(tables.dense(self._function(points, right)), dtype=float, order="C")
+            shape = tables.n_rows(points), tables.n_rows(right)
+            if values.shape != shape:
+                raise ValueError(
+                    f"The kernel function returned shape {values.shape} for {shape[0]} and "
+                    f"{shape[1]} rows. It must return one value for each pair of rows."
+                )
+            if not np.isfinite(values).all():
+                raise ValueError("The kernel function returned NaN or infinity.")
+            return values
+
+        return tile
+
+
+def _unchanged(X: Table) -> Table:
+    return X
+
+
+class CombinedGram(Gram):
+    """``scale`` times the sum of some kernel matrices, each of the transformed points."""
+
+    def __init__(
+        self,
+        terms: Sequence[Callable[[Table, Table], Gram]],
+        X: Table,
+        Y: Table,
+        scale: float = 1.0,
+        transform: Callable[[Table], Table] = _unchanged,
+    ) -> None:
+        right = transform(Y)
+        left = right if X is Y else transform(X)
+        self._terms = [term(left, right) for term in terms]
+        self._scale, self._transform = scale, transform
+        self.allows_single_precision = 1 / _WIDEST_SINGLE_SCALE < scale < _WIDEST_SINGLE_SCALE
+        self.allows_single_precision &= all(term.allows_single_precision for term in self._terms)
+        super().__init__(X, Y)
+
+    @property
+    def compiled(self) -> bool:
+        return self._terms[0].compiled
+
+    @compiled.setter
+    def compiled(self, value: bool) -> None:
+        for term in self._terms:
+            term.compiled = value
+
+    def with_rows(self, X: Table) -> Self:
+        other, moved = copy.copy(self), self._transform(X)
+        other._terms = [term.with_rows(moved) for term in self._terms]
+        return Gram.with_rows(other, X)
+
+    def row_block_of(self, points: Table, dtype: type = np.float64) -> RowBlock:
+        moved = self._transform(points)
+        return self._combined([term.row_block_of(moved, dtype) for term in self._terms])
+
+    def row_block(self, rows: Index, dtype: type = np.float64) -> RowBlock:
+        return self._combined([term.row_block(rows, dtype) for term in self._terms])
+
+    def _combined(self, row_blocks: list[RowBlock]) -> RowBlock:
+        def tile(columns: Index) -> np.ndarray:
+            total = row_blocks[0](columns)
+            for row_block in row_blocks[1:]:
+                total += row_block(columns)
+            if self._scale != 1:
+                total *= self._scale
+            return total
+
+        return tile
+
+    @cached_property
+    def diagonal(self) -> np.ndarray:
+        return self._scale * np.sum([term.diagonal for term in self._terms], axis=0)

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.metrics.pairwise import check_pairwise_arrays, manhattan_distances
 from sklearn.utils import _safe_indexing, check_array
 
 from .._checks import refuse_masked
@@ -52,8 +53,14 @@ def n_bytes(X: Table) -> int:
 
 
 def as_numbers(X: Any) -> Table:
+    """Any table of finite numbers as an array of floats, or a CSR array. Raises on others."""
     refuse_masked(X=X)
     return canonical(check_array(X, **AS_NUMBERS))
+
+
+def dense_pair(X: Any, Y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Two validated arrays of floats with the same columns. ``Y`` may be None, for ``X`` again."""
+    return check_pairwise_arrays(X, Y, dtype=np.float64, accept_sparse=False)
 
 
 def canonical(X: Any) -> Table:
@@ -129,6 +136,18 @@ def squared_distances(A: Table, B: Table) -> np.ndarray:
         used = np.union1d(A.indices, B.indices)
         A, B = A[:, used], B[:, used]
     return cdist(dense(A), dense(B), "sqeuclidean")
+
+
+def absolute_distances(A: Table, B: Table) -> np.ndarray:
+    if is_wide_and_sparse(A) or is_wide_and_sparse(B):
+        return manhattan_distances(_with_short_indices(A), _with_short_indices(B))
+    return cdist(dense(A), dense(B), "cityblock")
+
+
+def _with_short_indices(X: Table) -> sparse.csr_array:
+    """scikit-learn's sparse distances refuse 64-bit indices."""
+    X = sparse.csr_array(X)
+    return sparse.csr_array((X.data, X.indices.astype("i4"), X.indptr.astype("i4")), X.shape)
 
 
 def weighted_squared_differences(H: np.ndarray, A: np.ndarray, B: np.ndarray) -> np.ndarray:

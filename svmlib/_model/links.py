@@ -44,6 +44,7 @@ def with_exact_ties(scores: np.ndarray) -> np.ndarray:
 
 
 def best_class(decision: np.ndarray) -> np.ndarray:
+    """Its position in ``classes_``. Of two classes, a score of exactly 0 gives the first."""
     return (decision > 0).astype(int) if decision.ndim == 1 else decision.argmax(axis=1)
 
 

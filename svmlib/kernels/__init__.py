@@ -8,19 +8,10 @@ Each object and each function returns the matrix with ``K(X[n], Y[m])`` in row `
 ``m``. ``Y`` defaults to ``X``.
 """
 
-from ._base import Kernel, TileGradient
-from ._formulas import laplacian, linear, polynomial, rbf
-from ._function import Function
-from ._gaussian import Gaussian
-from ._laplacian import Laplacian
-from ._linear import Linear
-from ._matern import Matern
-from ._on_columns import OnColumns
-from ._polynomial import Polynomial
-from ._precomputed import Precomputed
-from ._scaled import Scaled
-from ._sum import Sum
-from ._widths import Widths
+from .base import Kernel, OnColumns, Scaled, Sum, TileGradient, Widths
+from .custom import Function, Precomputed
+from .dot_product import Linear, Polynomial, linear, polynomial
+from .stationary import Gaussian, Laplacian, Matern, laplacian, rbf
 
 __all__ = [
     "Function",

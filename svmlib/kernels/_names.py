@@ -9,13 +9,10 @@ from scipy import sparse
 
 from .._checks import check_choice
 from .._gram import tables
-from ._base import Kernel
-from ._function import Function
-from ._gaussian import Gaussian
-from ._laplacian import Laplacian
-from ._linear import Linear
-from ._polynomial import Polynomial
-from ._precomputed import Precomputed
+from .base import Kernel
+from .custom import Function, Precomputed
+from .dot_product import Linear, Polynomial
+from .stationary import Gaussian, Laplacian
 
 _BY_NAME: dict[str, Callable[[float, int, float], Kernel]] = {
     "linear": lambda gamma, degree, coef0: Linear(),
@@ -27,7 +24,7 @@ _BY_NAME: dict[str, Callable[[float, int, float], Kernel]] = {
 
 
 def as_kernel(kernel: Any, gamma: float, degree: int, coef0: float, X: Any = None) -> Kernel:
-    """An object of the estimator's own. ``X`` shows in which form a function takes its rows."""
+    """An object of the estimator's own. ``X`` decides in which form a function gets its rows."""
     if isinstance(kernel, Function):
         return copy.copy(kernel)
     if isinstance(kernel, Kernel):
@@ -36,7 +33,7 @@ def as_kernel(kernel: Any, gamma: float, degree: int, coef0: float, X: Any = Non
     if isinstance(kernel, type):
         raise ValueError(f"kernel is a class. Pass an object, such as {kernel.__name__}().")
     if callable(kernel):
-        return Function(kernel, X is not None and _takes_rows_as_given(kernel, X))
+        return Function(kernel, reads_own_rows=_arrives_as_given(X))
     check_choice("kernel", kernel, tuple(_BY_NAME), ", a kernel object or a function")
     return _BY_NAME[kernel](gamma, degree, coef0)
 
@@ -55,26 +52,31 @@ def with_gamma(kernel: Kernel, gamma: float) -> Kernel:
     return other
 
 
-def _takes_rows_as_given(function: Callable[[Any, Any], Any], X: Any) -> bool:
-    """Try the function on the first rows, as given and as an array of floats.
+def _arrives_as_given(X: Any) -> bool:
+    """The rule for what a kernel function gets: blocks of ``X`` as it is, or arrays of floats.
 
-    Floats come first for arrays of numbers, and for types in which a product could overflow.
+    A table of finite numbers arrives as floats, and anything else as given. Two kinds of numbers
+    arrive as given too: a frame whose columns have names, and an array of one column of integers,
+    which can index a stored matrix. Booleans and integers of under 64 bits never do.
     """
-
-    def works(read: Callable[[Any], Any]) -> bool:
-        try:
-            rows = tables.take(read(X), slice(3))
-            Function(function).gram(tables.take(rows, slice(1)), rows).whole()
-        except Exception:  # whatever the user's code raises; the fit itself will report it
-            return False
-        return True
-
     if sparse.issparse(X) or not hasattr(X, "__getitem__"):
         return False
-    try:
-        dtype = np.asarray(tables.take(X, slice(3))).dtype
-    except ValueError:  # rows of different lengths
+    # The first row spares a long list of texts its conversion to one array.
+    if _as_table_of_numbers(tables.take(X, slice(1))) is None:
         return True
-    if dtype.kind in "biuf" and (isinstance(X, np.ndarray) or dtype.itemsize < 8):
-        return not works(tables.as_numbers) and works(lambda rows: rows)
-    return works(lambda rows: rows) or not works(tables.as_numbers)
+    numbers = _as_table_of_numbers(X)
+    if numbers is None or not np.isfinite(numbers).all():
+        return True
+    is_whole = numbers.dtype.kind != "f"
+    if is_whole and numbers.itemsize < 8:  # their products would overflow without a warning
+        return False
+    has_names = any(isinstance(name, str) for name in getattr(X, "columns", ()))
+    return has_names or (isinstance(X, np.ndarray) and is_whole and X.shape[1] == 1)
+
+
+def _as_table_of_numbers(X: Any) -> np.ndarray | None:
+    try:
+        array = np.asarray(X)
+    except ValueError:  # rows of different lengths
+        return None
+    return array if array.ndim == 2 and array.dtype.kind in "biuf" else None

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.metrics.pairwise import pairwise_kernels
 
 from svmlib import SoftMarginSVM, kernels
-from svmlib._gram.exponential import exp_in_place
+from svmlib._gram.loops import exp_in_place
 from svmlib._gram.low_rank import pivoted_cholesky
 from svmlib._gram.row_cache import RowCache
 from svmlib._gram.triangle import Triangle
