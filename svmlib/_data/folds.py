@@ -5,7 +5,6 @@ Without either, the folds keep together the rows that were found to depend on ea
 (``dealt_folds``).
 """
 
-from functools import lru_cache
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -86,7 +85,7 @@ def dealt_folds(dependence: Dependence, labels: np.ndarray, n_folds: int, seed: 
     # Shuffle the groups and deal them out, class after class. A group goes with its rarest class.
     # Their ids follow the rows' values, so the order of the rows has no effect.
     ids = np.flatnonzero(in_group.any(axis=0))
-    ids = ids[_permutation(len(ids), seed)]
+    ids = ids[np.random.default_rng(seed).permutation(len(ids))]
     ids = ids[np.argsort(in_group[:, ids].argmax(axis=0), kind="stable")]
     fold_of = np.zeros(in_group.shape[1], int)
     fold_of[ids] = np.arange(len(ids)) % n_folds
@@ -106,12 +105,6 @@ def dealt_folds(dependence: Dependence, labels: np.ndarray, n_folds: int, seed: 
         test *= (counts > 0) * (sizes / np.maximum(np.bincount(labels, counts > 0), 1))[labels]
     has_every_class = (train @ (labels[:, None] == sizes.nonzero()[0])).all(axis=1)
     return list(map(Fold, train[has_every_class], test[has_every_class]))
-
-
-@lru_cache(64)
-def _permutation(length: int, seed: int) -> np.ndarray:
-    """Seeding takes longer than fitting a small pair of classes."""
-    return np.random.default_rng(seed).permutation(length)
 
 
 def grouped_folds(data: TrainingSet, dependence: Dependence, n_folds: int, seed: int) -> list[Fold]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from .._compiled import compiled
 
+# Taylor's coefficients, the highest first: as many as the precision needs for |r| ≤ ln 2 / 2.
 _SERIES_64 = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 _SERIES_32 = tuple(np.float32(term) for term in _SERIES_64[-8:])
 # ln 2 in two parts, the first so short that its product with k is exact.
@@ -92,6 +93,15 @@ def hamming_sums(H: np.ndarray, A: np.ndarray, B_T: np.ndarray) -> np.ndarray:
 
 
 def exp_in_place(tile: np.ndarray) -> None:
+    """``exp`` of a contiguous tile of arguments that are at most 0, in loops that vectorize.
+
+    It writes ``x = k ln 2 + r``, sums the series of ``exp(r)`` and builds ``2 ** k`` from its bits.
+    Results too small to matter become zero, because subnormal numbers slow every later product.
+
+    Against NumPy's ``exp``, single precision makes the benchmark job svm-magic 1.3 times as fast,
+    and double precision the SVM on 2,000 rows of the job growth 1.2 times. NumPy is much slower on
+    a processor without AVX-512, where double precision makes predict-a9a 1.5 times as fast.
+    """
     (_exp_32 if tile.dtype == np.float32 else _exp_64)(tile.reshape(-1, copy=False))
 
 
@@ -104,6 +114,7 @@ def _exp_64(values: np.ndarray) -> None:
         series = 0.0
         for term in _SERIES_64:
             series = series * r + term
+        # Adding 2⁵² leaves k + 1023 in the lowest bits, and the shift makes that the exponent.
         power = np.int64(np.float64(k + (2.0**52 + 1023)).view(np.int64) << 52).view(np.float64)
         values[n] = series * power if x > -600.0 else 0.0
 

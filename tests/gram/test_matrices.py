@@ -1,5 +1,8 @@
 """Tiled kernel matrices against scikit-learn's whole ones."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -84,3 +87,28 @@ def test_one_bad_entry_in_a_large_precomputed_kernel_is_found(mirror, fault):
     K[unsampled, 0], K[0, unsampled] = 3, mirror
     with pytest.raises(ValueError, match=fault):
         SoftMarginSVM(kernel="precomputed").fit(K, np.arange(2500) % 2)
+
+
+def test_close_points_far_from_the_rest_keep_their_digits():
+    points = np.vstack([X[:50], X[50:60] + 1e7])
+    assert_allclose(RBF.gram(points, points).whole(), kernels.rbf(points, gamma=0.3), atol=1e-12)
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_no_kernel_value_is_subnormal(compiled):
+    """Such numbers slow every product that they enter."""
+    gram = kernels.Laplacian().gram(np.zeros((1, 1)), np.arange(800.0)[:, None])
+    gram.compiled = compiled
+    K = gram.whole()
+    assert K[K > 0].min() > np.finfo(float).tiny
+
+
+def test_a_small_matrix_does_not_load_numba():
+    script = """
+import sys
+import numpy as np
+from svmlib.kernels import Gaussian, Laplacian, Matern
+(Gaussian() + Laplacian(code_distances=[1]) + Matern())(np.eye(200))
+assert "numba" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
