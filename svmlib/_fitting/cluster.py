@@ -1,7 +1,7 @@
 """A landmark fit whose rows stay in the partitions of Dask collections. It imports Dask.
 
 Each partition is read once and kept where it is. After that the solver makes passes: it sends the
-model, and gets back one of the sums of ``solvers/klr/sums.py``. Every task is a function of its
+model, and gets back one of the sums of ``solvers/klr/features.py``. Every task is a function of its
 inputs alone, so Dask can repeat those of a worker that died. Kernel values are never stored.
 """
 
@@ -25,8 +25,8 @@ from .._gram import tables
 from .._threads import own_threads
 from ..kernels import Kernel
 from ..kernels._names import with_gamma
-from ..solvers.klr.features import LEAST_BLOCK_ROWS, LandmarkFeatures
-from ..solvers.klr.sums import LocalRows, Total, added
+from ..solvers.klr.features import LEAST_BLOCK_ROWS, LandmarkFeatures, LocalRows, Total, added
+from ..solvers.klr.likelihood import n_score_columns
 from . import landmarks
 from .klr_problem import LandmarkProblem, Options
 
@@ -83,7 +83,7 @@ class _Partition:
 
 
 class ClusterRows:
-    """``sums.Rows`` for partitions. Sums are added in a fixed order, whichever worker has them."""
+    """``Rows`` for partitions. Sums are added in a fixed order, whichever worker has them."""
 
     def __init__(self, partitions: tuple[Delayed, ...], shape: tuple[int, int, int]) -> None:
         self._partitions, self.shape = partitions, shape
@@ -104,7 +104,7 @@ def cluster_problem(data: PartitionedSet, options: Options) -> LandmarkProblem:
     count_rows = _shared(partial(_count_rows, whole))
     sizes, firsts = zip(*dask.compute(*(_task(count_rows, part) for part in data.parts)))
     starts = np.cumsum([0, *sizes])
-    n_rows, n_columns = int(starts[-1]), 1 if len(whole.classes) == 2 else len(whole.classes)
+    n_rows, n_columns = int(starts[-1]), n_score_columns(len(whole.classes))
     assert options.n_landmarks is not None
     count = min(options.n_landmarks, n_rows)
     memory = landmarks.spare_memory(count, n_columns, options.memory)

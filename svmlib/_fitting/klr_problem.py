@@ -11,13 +11,10 @@ from .._model import posterior
 from .._model.expansion import Expansion
 from ..kernels import Kernel
 from ..solvers._common import HOPELESS_NOISE, Stopping
-from ..solvers.klr import features, laplace, newton, primal
-from ..solvers.klr.cg import NewtonCG
-from ..solvers.klr.descent import Descent
+from ..solvers.klr import features, newton, primal
 from ..solvers.klr.first_order import GradientDescent, StochasticDescent
-from ..solvers.klr.likelihood import LogLoss
-from ..solvers.klr.search import KLRSolution, extrapolated
-from ..solvers.klr.sums import LocalRows, Model, Rows
+from ..solvers.klr.likelihood import LogLoss, n_score_columns
+from ..solvers.klr.newton_cg import NewtonCG
 from . import landmarks
 
 _MOST_UNKNOWNS_FOR_NEWTON = 500  # beyond this, conjugate gradients are quicker than a factor
@@ -51,101 +48,12 @@ class KLRFit(NamedTuple):
         return Expansion(kernel, self.vectors, self.support, self.beta.T, self.bias, coef)
 
 
-class ExactProblem:
-    """Each ``solve`` starts from the solutions before it."""
-
-    scores: np.ndarray
-    """The training scores (N, k) of the last fit, with the bias."""
-
-    def __init__(self, data: TrainingSet, options: Options) -> None:
-        self._data, self._fit_intercept = data, options.fit_intercept
-        self._gram = data.gram(centred=options.fit_intercept)
-        self._vectors = data.vectors(data.rows)
-        self._solver = _exact_solver(data, self._gram, options)
-        self._path: list[KLRSolution] = []
-        self._model: Model | None = None
-
-    def loss(self, lam: float) -> LogLoss:
-        return LogLoss(self._data.labels, len(self._data.classes), self._data.weight / (2 * lam))
-
-    def solve(self, lam: float, stopping: Stopping) -> KLRFit:
-        loss, Z = self.loss(lam), self._gram.features
-        if isinstance(self._solver, Descent):
-            solution = self._solve_in_beta(self._solver, loss, stopping)
-            coef = None if Z is None else Z.T @ solution.beta
-        else:
-            solution, coef = self._solve_in_w(self._solver, lam, stopping)
-        beta, bias, scores, history, gap, converged = solution
-        self.scores = scores + bias
-        if coef is not None:
-            bias = bias - self._gram.centre @ coef
-        converged = converged and self._data.is_convex_near(beta, history[-1])
-        scaled = np.array(history) / loss.C.sum()
-        return KLRFit(self._data.rows, self._vectors, beta, bias, coef, scaled, gap, converged)
-
-    def posterior_state(self, lam: float, fit: KLRFit) -> dict[str, Any]:
-        return posterior.exact_state(lam, self._fit_intercept, fit.history[-1], self._data.weight)
-
-    def _solve_in_beta(self, solver: Descent, loss: LogLoss, stopping: Stopping) -> KLRSolution:
-        start = self._path[0] if self._path else None
-        if len(self._path) == 2:
-            start = extrapolated(loss, *self._path)
-        self._path = [solver.solve(loss, stopping, start), *self._path[:1]]
-        return self._path[0]
-
-    def _solve_in_w(
-        self, solver: primal.PrimalNewton, lam: float, stopping: Stopping
-    ) -> tuple[KLRSolution, np.ndarray]:
-        point, history, converged = solver.solve(lam, stopping, self._model)
-        self._model, (w, bias, _) = point.model, point.model
-        scores = solver.rows.total(LocalRows.scores, w)
-        beta = self.loss(lam).residual(scores + bias)
-        return KLRSolution(beta, bias, scores, history, point.gap, converged), w
-
-
-class LandmarkProblem:
-    """Rows in a span, in memory or on a cluster. Each ``solve`` starts from the last solution.
-
-    Of ``data``, only what it knows about the kernel is used.
-    """
-
-    def __init__(
-        self,
-        rows: Rows,
-        span: landmarks.Span,
-        fit_intercept: bool,
-        total_weight: float,
-        data: TrainingSet,
-    ) -> None:
-        self._span, self._total_weight, self._data = span, total_weight, data
-        self._solver = primal.PrimalNewton(rows, fit_intercept)
-        self._point: primal.Point | None = None
-
-    def solve(self, lam: float, stopping: Stopping) -> KLRFit:
-        span, start = self._span, self._point.model if self._point else None
-        point, history, converged = self._solver.solve(lam, stopping, start)
-        self._point, beta = point, features.to_beta(span.root, point.model.w)
-        coef = span.vectors.T @ beta if span.has_features else None
-        converged = converged and self._data.is_convex_near(beta, history[-1])
-        converged = converged and span.unseen * point.sums.size <= HOPELESS_NOISE
-        scaled, bias = np.array(history) * 2 * lam / self._total_weight, point.model.bias
-        return KLRFit(span.rows, span.vectors, beta, bias, coef, scaled, point.gap, converged)
-
-    def posterior_state(self, lam: float, fit: KLRFit) -> dict[str, Any]:
-        """The rows will be gone, so the Hessian is summed now."""
-        solver, point = self._solver, self._point
-        assert point is not None
-        hessians = None
-        if posterior.can_store(len(fit.beta), len(fit.bias), solver.is_joint):
-            hessians = solver.posterior_hessians(point)
-        return posterior.landmark_state(lam, solver.fit_intercept, point.objective, hessians)
-
-
-def klr_problem(data: TrainingSet, options: Options) -> ExactProblem | LandmarkProblem:
+def klr_problem(data: TrainingSet, options: Options) -> "ExactProblem | LandmarkProblem":
+    """The exact problem, unless there are fewer landmarks than rows and than features."""
     count, n_rows = options.n_landmarks, len(data.rows)
     if count is None or count >= min(n_rows, data.n_features or n_rows):
         return ExactProblem(data, options)
-    n_columns, rng = _n_columns(data), np.random.default_rng(options.seed)
+    n_columns, rng = n_score_columns(len(data.classes)), np.random.default_rng(options.seed)
     memory = landmarks.spare_memory(count, n_columns, options.memory)
     memory -= landmarks.ARRAYS_OF_SCORES * 8 * n_rows * n_columns
     one_of_each_class = np.unique(data.labels, return_index=True)[1]
@@ -155,13 +63,59 @@ def klr_problem(data: TrainingSet, options: Options) -> ExactProblem | LandmarkP
     return LandmarkProblem(rows, span, options.fit_intercept, data.weight.sum(), data)
 
 
-def _n_columns(data: TrainingSet) -> int:
-    return 1 if len(data.classes) == 2 else len(data.classes)
+class ExactProblem:
+    """Every row has a coefficient. Each ``solve`` starts from the last solution."""
+
+    scores: np.ndarray
+    """The training scores (N, k) of the last fit, with the bias."""
+
+    def __init__(self, data: TrainingSet, options: Options) -> None:
+        self._data, self._fit_intercept = data, options.fit_intercept
+        self._gram = data.gram(centred=options.fit_intercept)
+        self._vectors = data.vectors(data.rows)
+        self._solver = _exact_solver(data, self._gram, options)
+        self._last: newton.Point | None = None
+
+    def solve(self, lam: float, stopping: Stopping) -> KLRFit:
+        loss, Z = self.loss(lam), self._gram.features
+        coef: np.ndarray | None
+        if isinstance(self._solver, primal.PrimalNewton):
+            solution, coef = self._solve_in_w(self._solver, lam, stopping)
+        else:
+            solution = self._solver.solve(loss, stopping, self._last or newton.Point.zero(loss))
+            coef = None if Z is None else Z.T @ solution.point.beta
+        self._last, history, gap, converged = solution
+        beta, K_beta, bias = self._last
+        self.scores = K_beta + bias
+        if coef is not None:  # the solver saw the features about their centre
+            bias = bias - self._gram.centre @ coef
+        converged = converged and self._data.is_convex_near(beta, history[-1])
+        scaled = np.array(history) / loss.C.sum()
+        return KLRFit(self._data.rows, self._vectors, beta, bias, coef, scaled, gap, converged)
+
+    def loss(self, lam: float) -> LogLoss:
+        return LogLoss(self._data.labels, len(self._data.classes), self._data.weight / (2 * lam))
+
+    def posterior_state(self, lam: float, fit: KLRFit) -> dict[str, Any]:
+        return posterior.exact_state(lam, self._fit_intercept, fit.history[-1], self._data.weight)
+
+    def _solve_in_w(
+        self, solver: primal.PrimalNewton, lam: float, stopping: Stopping
+    ) -> tuple[newton.Solution, np.ndarray]:
+        """The solution written in β, and w."""
+        history, converged = solver.solve(lam, stopping)
+        w, bias, _ = solver.point.model
+        scores = solver.rows.total(features.LocalRows.scores, w)
+        beta = self.loss(lam).residual(scores + bias)  # eq-5-fixed-point
+        point = newton.Point(beta, scores, bias)
+        return newton.Solution(point, history, solver.point.gap, converged), w
 
 
-def _exact_solver(data: TrainingSet, gram: Gram, options: Options) -> Descent | primal.PrimalNewton:
+def _exact_solver(
+    data: TrainingSet, gram: Gram, options: Options
+) -> newton.DenseNewton | NewtonCG | GradientDescent | primal.PrimalNewton:
     solver, fit_intercept, _, seed, memory = options
-    n_rows, n_columns = len(data.rows), _n_columns(data)
+    n_rows, n_columns = len(data.rows), n_score_columns(len(data.classes))
     if solver == "gd":
         return GradientDescent(gram, fit_intercept, memory)
     if solver == "sgd":
@@ -172,10 +126,46 @@ def _exact_solver(data: TrainingSet, gram: Gram, options: Options) -> Descent | 
         if narrow and primal.bytes_needed(width, n_columns) <= memory:
             # In w, columns of very different scales keep digits that K would lose.
             Z = features.Features(gram.features)
-            rows = LocalRows(Z, data.labels, len(data.classes), data.weight)
+            rows = features.LocalRows(Z, data.labels, len(data.classes), data.weight)
             return primal.PrimalNewton(rows, fit_intercept)
     small = n_rows * n_columns <= _MOST_UNKNOWNS_FOR_NEWTON
-    fits = laplace.bytes_needed(n_rows, n_columns) <= memory
+    fits = newton.bytes_needed(n_rows, n_columns) <= memory
     if solver == "newton" or (solver == "auto" and small and fits):
         return newton.DenseNewton(gram, fit_intercept, n_columns, memory)
     return NewtonCG(gram, fit_intercept, n_columns, memory)
+
+
+class LandmarkProblem:
+    """Rows in a span, in memory or on a cluster. Each ``solve`` starts from the last solution.
+
+    Of ``data``, only what it knows about the kernel is used.
+    """
+
+    def __init__(
+        self,
+        rows: features.Rows,
+        span: landmarks.Span,
+        fit_intercept: bool,
+        total_weight: float,
+        data: TrainingSet,
+    ) -> None:
+        self._span, self._total_weight, self._data = span, total_weight, data
+        self._solver = primal.PrimalNewton(rows, fit_intercept)
+
+    def solve(self, lam: float, stopping: Stopping) -> KLRFit:
+        history, converged = self._solver.solve(lam, stopping)
+        span, point = self._span, self._solver.point
+        beta = features.to_beta(span.root, point.model.w)
+        coef = span.vectors.T @ beta if span.has_features else None
+        converged = converged and self._data.is_convex_near(beta, history[-1])
+        # The dropped landmarks must be unable to move a score.
+        converged = converged and span.unseen * point.sums.size <= HOPELESS_NOISE
+        scaled, bias = np.array(history) * 2 * lam / self._total_weight, point.model.bias
+        return KLRFit(span.rows, span.vectors, beta, bias, coef, scaled, point.gap, converged)
+
+    def posterior_state(self, lam: float, fit: KLRFit) -> dict[str, Any]:
+        """The rows will be gone, so the Hessian is summed now."""
+        solver, hessians = self._solver, None
+        if posterior.can_store(len(fit.beta), len(fit.bias), solver.is_joint):
+            hessians = solver.posterior_hessians()
+        return posterior.landmark_state(lam, solver.fit_intercept, solver.point.objective, hessians)

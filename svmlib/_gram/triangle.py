@@ -5,11 +5,13 @@ from functools import cache, partial
 
 import numpy as np
 
-from .._threads import checkpoint, parallel_map, parallel_sum, slices
+from .._threads import checkpoint, parallel_sum, slices
 from .matrices import TILE, Gram
 
 
 class Triangle:
+    """A tile is computed when first needed, and stored in ``dtype`` if there is room for it."""
+
     def __init__(self, gram: Gram, memory: float, dtype: type) -> None:
         self.gram, self.dtype = gram, dtype
         self._parts = slices(gram.shape[0], TILE)
@@ -17,44 +19,18 @@ class Triangle:
         capacity = int(np.clip(memory // (TILE**2 * np.dtype(dtype).itemsize), 0, n_tiles))
         self._store: np.ndarray = np.empty((capacity, TILE, TILE), dtype)
         self._filled = np.zeros(capacity, dtype=bool)
-        self._has_room_to_round = dtype is np.float64 and memory >= 1.5 * 8 * TILE**2 * n_tiles
-        self._rounded: tuple[Triangle, float] | None = None
 
     def multiply(self, V: np.ndarray) -> np.ndarray:
         """``K @ V`` in the precision of the store."""
         scale = np.abs(V).max() or 1.0  # single precision has a narrow range too
         return scale * self._sweep((V / scale).astype(self.dtype), len(self._store))
 
-    def multiply_roughly(self, V: np.ndarray) -> np.ndarray:
-        """``K @ V`` from a second store in single precision, if there is room for one."""
-        if self._rounded is None:
-            if not (self._has_room_to_round and self._filled.all()):
-                return self.multiply(V)
-            self._rounded = self._round()
-        rounded, unit = self._rounded
-        return unit * rounded.multiply(V)
-
-    def _round(self) -> "tuple[Triangle, float]":
-        rounded = Triangle(self.gram, self._store.nbytes / 2, np.float32)
-        unit = float(self.gram.diagonal.max()) or 1.0
-        pairs = [(rows, c) for i, rows in enumerate(self._parts) for c in self._parts[: i + 1]]
-
-        def fill(slot: int) -> None:
-            height, width = (side.stop - side.start for side in pairs[slot])
-            used = np.s_[slot, :height, :width]
-            tile = np.multiply(self._store[used], 1 / unit, out=rounded._store[used])
-            tile += 1e-20  # subnormal numbers would slow every product
-
-        parallel_map(fill, range(len(pairs)))
-        rounded._filled[:] = True
-        return rounded, unit
-
     def multiply_exactly(self, V: np.ndarray) -> np.ndarray:
         """``K @ V`` in double precision."""
         return self._sweep(V, len(self._store) if self.dtype is np.float64 else 0)
 
     def _sweep(self, V: np.ndarray, n_stored: int) -> np.ndarray:
-        def run_lane(row_blocks: Sequence[int]) -> np.ndarray:
+        def partial_sum(row_blocks: Sequence[int]) -> np.ndarray:
             total = np.zeros(V.shape)
             for i in row_blocks:
                 rows = self._parts[i]
@@ -62,19 +38,17 @@ class Triangle:
                 for j, columns in enumerate(self._parts[: i + 1]):
                     checkpoint()
                     slot = i * (i + 1) // 2 + j
-                    stored = slot < n_stored
-                    tile = (
-                        self._stored(slot, rows, columns, row_block)
-                        if stored
-                        else row_block()(columns)
-                    )
+                    if slot < n_stored:
+                        tile = self._stored(slot, rows, columns, row_block)
+                    else:
+                        tile = row_block()(columns)
                     total[rows] += tile @ V[columns]
                     if j < i:
                         total[columns] += tile.T @ V[rows]
             return total
 
         longest_first = range(len(self._parts))[::-1]
-        return parallel_sum(run_lane, longest_first)
+        return parallel_sum(partial_sum, longest_first)
 
     def _stored(self, slot: int, rows: slice, columns: slice, row_block: Callable) -> np.ndarray:
         tile = self._store[slot, : rows.stop - rows.start, : columns.stop - columns.start]

@@ -2,7 +2,7 @@
 
 The prior of the score function is a Gaussian process with covariance ``K / (2λ)``, and that of the
 bias is flat. A fit leaves a small *state* of plain arrays. The factor is computed from it on first
-use, and never goes into a pickle. "R&W" is as in ``solvers/klr/laplace.py``.
+use, and never goes into a pickle. "R&W" is as in ``solvers/klr/``.
 """
 
 import operator
@@ -18,9 +18,9 @@ from .._gram.tables import Table
 from .._threads import own_threads, parallel_map, slices
 from ..kernels import Kernel
 from ..solvers._cholesky import forgiving_cholesky, whiten_rows
-from ..solvers.klr import laplace
-from ..solvers.klr.feature_laplace import FeatureLaplace, with_ones
-from ..solvers.klr.likelihood import Curvature, LogLoss
+from ..solvers.klr import newton
+from ..solvers.klr.laplace import FeatureLaplace, Laplace
+from ..solvers.klr.likelihood import Curvature, LogLoss, with_ones
 from .expansion import Expansion
 
 _MOST_STORED = 2**23  # numbers of a Hessian: 64 MB in a pickle, or 4,000 landmarks of two classes
@@ -54,7 +54,7 @@ class Posterior:
     def __init__(self, kernel: Kernel, gram: Gram, state: dict[str, Any]) -> None:
         self._kernel, self._gram, self._lam = kernel, gram, state["lam"]
         self._log_joint = state["log_joint"]
-        self._factors: list[laplace.Laplace | FeatureLaplace] = []
+        self._factors: list[Laplace | FeatureLaplace] = []
 
     def log_marginal_likelihood(self) -> float:
         return self._log_joint + sum(factor.log_volume(self._lam) for factor in self._factors)
@@ -87,7 +87,7 @@ class Posterior:
 class _InBeta(Posterior):
     def __init__(self, kernel: Kernel, gram: Gram, state: dict, curvature: Curvature) -> None:
         super().__init__(kernel, gram, state)
-        self._factor = laplace.Laplace(gram.whole(), curvature, state["fit_intercept"])
+        self._factor = Laplace(gram.whole(), curvature, state["fit_intercept"])
         self._factors = [self._factor]
 
     def _variance(self, cross: Gram, diagonal: np.ndarray) -> np.ndarray:
@@ -161,7 +161,7 @@ def _posterior(expansion: Expansion, state: dict[str, Any], memory: float, X: Ta
         return _InSpan(kernel, kernel.gram_within(X, rows, rows), state, n_columns)
 
     gram = kernel.gram_within(X, rows, rows, centred=state["fit_intercept"])
-    in_beta = laplace.bytes_needed(n_rows, n_columns)
+    in_beta = newton.bytes_needed(n_rows, n_columns)
     in_w = np.inf if gram.features is None else 4 * 8 * (gram.features.shape[1] * n_columns) ** 2
     what = f"The posterior of {n_rows:,} rows"
     require_memory(min(in_beta, in_w), memory, what, "Fit with n_landmarks")

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from .._checks import check_choice, check_count, refuse_masked
 from .._data.folds import seed_from
 from .._data.training_set import TrainingSet
-from .._fitting.klr_problem import ExactProblem, LandmarkProblem, Options, klr_problem
+from .._fitting.klr_problem import ExactProblem, KLRFit, LandmarkProblem, Options, klr_problem
 from .._fitting.progress import Progress
 from .._gram import tables
 from .._gram.tables import Table
@@ -149,15 +149,14 @@ class BaseKLR(ProbabilisticClassifier):
         return Options(self.solver, bool(self.fit_intercept), n_landmarks, seed, self._memory)
 
     def _fit_at(self, lam: float, data: TrainingSet, options: Options, progress: Progress) -> None:
-        with own_threads():
-            self._solve(klr_problem(data, options), float(lam), progress)
+        """The last step of an estimator that has chosen its own lambda."""
+        with own_threads(), progress.run(self.tol) as report:
+            problem, lam = klr_problem(data, options), float(lam)
+            self._keep(problem.solve(lam, self._stopping._replace(report=report)), problem, lam)
 
-    def _solve(
-        self, problem: ExactProblem | LandmarkProblem, lam: float, progress: Progress
-    ) -> None:
-        with progress.run(self.tol) as report:
-            fit = problem.solve(lam, self._stopping._replace(report=report))
-            self._posterior_ = problem.posterior_state(lam, fit)
+    def _keep(self, fit: KLRFit, problem: ExactProblem | LandmarkProblem, lam: float) -> None:
+        """Set the fitted attributes, and warn if the fit stopped short."""
+        self._posterior_ = problem.posterior_state(lam, fit)
         self.support_, self.support_vectors_ = fit.support, fit.vectors
         self.dual_coef_, self.intercept_ = fit.beta.T.copy(), fit.bias
         if fit.coef is not None:

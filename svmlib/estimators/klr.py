@@ -1,14 +1,18 @@
 """Kernel logistic regression."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
 from .._checks import all_or_nothing, check_positive
-from .._fitting import cost
+from .._fitting.klr_problem import klr_problem
 from .._fitting.progress import progress_bar
 from .._lazy import is_lazy, require_dask
+from .._threads import own_threads
 from ..kernels._names import as_kernel
+from ..solvers._common import Stopping
 from ._klr_base import BaseKLR
 
 
@@ -98,24 +102,25 @@ class KernelLogisticRegression(BaseKLR):
         With ``n_landmarks``, X may be a Dask array or frame, whose rows stay on the workers.
         """
         check_positive("lam", self.lam)
+        lam = float(self.lam)
         if is_lazy(X) and self.n_landmarks is not None:
-            return self._fit_partitions(X, y, sample_weight)
-        with (
-            self._fitting(X, y, sample_weight) as data,
-            progress_bar(self.verbose, type(self).__name__, 1) as progress,
-        ):
-            options = self._options()
-            seconds = cost.klr_seconds(data, options.n_landmarks, options.memory)
-            cost.warn_if_slow(seconds, data, "With n_landmarks=1000 it is linear in the rows.")
-            self._fit_at(self.lam, data, options, progress)
+            return self._fit_partitions(lam, X, y, sample_weight)
+        with self._fitting(X, y, sample_weight) as data, own_threads(), self._run() as stopping:
+            # 1. Set up the kernel matrix, and the solver that suits its size.
+            problem = klr_problem(data, self._options())
+            # 2. Minimize eq-5-objective by Newton's method (alg-5-newton).
+            fit = problem.solve(lam, stopping)
+            # 3. Keep β, the bias and the rows, which are all that eq-5-predict needs.
+            self._keep(fit, problem, lam)
         return self
 
-    def _fit_partitions(self, X: Any, y: Any, sample_weight: Any) -> Self:
+    def _fit_partitions(self, lam: float, X: Any, y: Any, sample_weight: Any) -> Self:
+        """The same steps for rows that stay on Dask's workers."""
         require_dask()
         from .._data.partitions import n_columns_of
         from .._fitting.cluster import PartitionedSet, cluster_problem
 
-        with all_or_nothing(self), progress_bar(self.verbose, type(self).__name__, 1) as progress:
+        with all_or_nothing(self):
             self._check_arguments()
             options = self._options()
             kernel = as_kernel(self.kernel, 1.0, int(self.degree), float(self.coef0))
@@ -128,5 +133,14 @@ class KernelLogisticRegression(BaseKLR):
             data = PartitionedSet(self, kernel, scale_gamma, X, y, sample_weight)
             self.__dict__.update(data.columns)
             self._describe(data.whole, gamma)
-            self._solve(cluster_problem(data, options), float(self.lam), progress)
+            with self._run() as stopping:
+                problem = cluster_problem(data, options)
+                self._keep(problem.solve(lam, stopping), problem, lam)
         return self
+
+    @contextmanager
+    def _run(self) -> Iterator[Stopping]:
+        """When the solver stops, and where it reports its progress."""
+        name = type(self).__name__
+        with progress_bar(self.verbose, name, 1) as progress, progress.run(self.tol) as report:
+            yield self._stopping._replace(report=report)

@@ -11,12 +11,8 @@ from numpy.typing import ArrayLike
 
 from .._checks import check_count, check_positive, warn
 from .._data.dependence import Dependence, distinct
-from .._data.folds import (
-    Fold,
-    tuning_folds,
-)
+from .._data.folds import Fold, tuning_folds
 from .._data.training_set import TrainingSet
-from .._fitting import cost
 from .._fitting.klr_path import PathScores, score_path
 from .._fitting.klr_problem import Options
 from .._fitting.progress import Progress, progress_bar
@@ -120,30 +116,29 @@ class KernelLogisticRegressionCV(HoldsRowsOut, BaseKLR):
         """
         with self._fitting(X, y, sample_weight) as data:
             options = self._options()
+            # 1. Find which rows must be held out together.
             dependence = self._dependence(data, groups)
             data = self._without_row_numbers(data, dependence)
             if options.n_landmarks is not None:
                 data, dependence = by_value(data, dependence)
+
+            # 2. Choose the grid, and folds or leave-one-out.
             self.lams_, self.gammas_ = self._lambda_grid(data, dependence), self._gamma_grid()
+            by_gamma = self._for_each_gamma(data, dependence)
             folds = self._folds(data, dependence, y, groups, options.seed)
             self.n_folds_ = len(folds)
-            self._warn_if_slow(data, options)
-            variants = [data]
-            if self.gammas is not None:
-                variants = [replace(data, kernel=with_gamma(data.kernel, g)) for g in self.gammas_]
-            variants = [blind_to_row_numbers(variant, dependence) for variant in variants]
-            searched = variants
-            if not folds:  # leave-one-out takes a row's copies with it
-                rows = distinct(dependence.observation)
-                summed = np.bincount(dependence.observation, data.weight)
-                searched = [replace(variant.part(rows), weight=summed) for variant in variants]
-            n_runs = len(variants) * max(len(folds), 1) + 1
+
+            n_runs = len(by_gamma) * max(len(folds), 1) + 1
             with progress_bar(self.verbose, type(self).__name__, n_runs) as progress:
+                # 3. Find the held-out log loss of each gamma and lambda.
+                searched = by_gamma if folds else [_without_copies(d, dependence) for d in by_gamma]
                 self.scores_ = self._search(searched, folds, options, progress)
+
+                # 4. Fit all rows with the best pair.
                 row, column = np.unravel_index(np.nanargmin(self.scores_), self.scores_.shape)
                 self.gamma_, self.lam_ = float(self.gammas_[row]), float(self.lams_[column])
-                self.kernel_ = variants[row].kernel
-                self._fit_at(self.lam_, variants[row], options, progress)
+                self.kernel_ = by_gamma[row].kernel
+                self._fit_at(self.lam_, by_gamma[row], options, progress)
             _warn_at_edge("lam", self.lam_, self.lams_)
             _warn_at_edge("gamma", self.gamma_, self.gammas_)
         return self
@@ -162,6 +157,12 @@ class KernelLogisticRegressionCV(HoldsRowsOut, BaseKLR):
             raise ValueError(f"kernel={self.kernel!r} has no gamma, so gammas must be None.")
         return _grid("gammas", self.gammas)
 
+    def _for_each_gamma(self, data: TrainingSet, dependence: Dependence) -> list[TrainingSet]:
+        kernels = [data.kernel]
+        if self.gammas is not None:
+            kernels = [with_gamma(data.kernel, gamma) for gamma in self.gammas_]
+        return [blind_to_row_numbers(replace(data, kernel=k), dependence) for k in kernels]
+
     def _folds(
         self, data: TrainingSet, dependence: Dependence, y: ArrayLike, groups: Any, seed: int
     ) -> list[Fold]:
@@ -179,42 +180,39 @@ class KernelLogisticRegressionCV(HoldsRowsOut, BaseKLR):
         fits = leave_one_out.bytes_needed(len(data.rows)) <= self._memory
         return self.cv is None and len(data.classes) == 2 and self.n_landmarks is None and fits
 
-    def _warn_if_slow(self, data: TrainingSet, options: Options) -> None:
-        seconds = cost.klr_seconds(data, options.n_landmarks, options.memory)
-        advice = "With n_landmarks=1000 it is linear in the rows."
-        if self.n_folds_:
-            seconds *= self.n_folds_ / 2  # a fold has fewer rows, and starts warm
-        else:
-            seconds += cost.leave_one_out_seconds(len(data.rows))
-            advice = f"cv=5 is quicker than leave-one-out at this size. {advice}"
-        cost.warn_if_slow(seconds * len(self.lams_) * len(self.gammas_), data, advice)
-
     def _search(
-        self, variants: list[TrainingSet], folds: list[Fold], options: Options, progress: Progress
+        self, by_gamma: list[TrainingSet], folds: list[Fold], options: Options, progress: Progress
     ) -> np.ndarray:
+        """The mean held-out loss (gammas, lambdas). Each gamma and fold is one path of lambdas."""
         splits: list[Fold | None] = [*folds] or [None]
         here = effective_n_jobs(self.n_jobs) == 1  # a progress bar cannot travel to a worker
         jobs = (
             delayed(score_path)(
                 data, fold, self.lams_, options, self._stopping, progress if here else None
             )
-            for data in variants
+            for data in by_gamma
             for fold in splits
         )
         paths: list[PathScores] = []
         parallel = Parallel(self.n_jobs)
         if self.verbose and not here:
-            with suppress(ValueError):  # some backends cannot hand over results as they finish
+            with suppress(ValueError):  # some backends cannot return results as they finish
                 parallel = Parallel(self.n_jobs, return_as="generator")
         for path in parallel(jobs):
             with progress.run(self.tol, 0.0 if here else 1.0):
                 paths.append(path)
         if gaps := [gap for path in paths for gap in path.failed_gaps]:
             self._warn_unconverged(max(gaps), "raise the smallest of lams", "A fit along the path")
-        summed = np.reshape([path.summed_loss for path in paths], (len(variants), len(splits), -1))
+        summed = np.reshape([path.summed_loss for path in paths], (len(by_gamma), len(splits), -1))
         if np.isnan(summed).all():
             raise ValueError("Leave-one-out lost every digit. Scale the features, or pass cv=5.")
         return summed.sum(axis=1) / sum(path.weight for path in paths[: len(splits)])
+
+
+def _without_copies(data: TrainingSet, dependence: Dependence) -> TrainingSet:
+    """Copies become one row with their summed weight, so leave-one-out takes them together."""
+    summed = np.bincount(dependence.observation, data.weight)
+    return replace(data.part(distinct(dependence.observation)), weight=summed)
 
 
 def _grid(name: str, values: Any) -> np.ndarray:

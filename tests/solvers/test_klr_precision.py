@@ -5,7 +5,7 @@ import pytest
 from sklearn.exceptions import ConvergenceWarning
 
 from svmlib import KernelLogisticRegression, KernelLogisticRegressionCV
-from svmlib.solvers.klr.cg import NewtonCG
+from svmlib.solvers.klr.newton_cg import NewtonCG
 
 Z = np.random.default_rng(0).normal(size=(700, 10))
 
@@ -17,8 +17,8 @@ Z = np.random.default_rng(0).normal(size=(700, 10))
 def test_a_huge_polynomial_kernel_warns_after_few_products(
     model, X, degree, n_classes, monkeypatch
 ):
-    products, multiply = [], NewtonCG.multiply
-    monkeypatch.setattr(NewtonCG, "multiply", lambda *both: products.append(1) or multiply(*both))
+    products, multiply = [], NewtonCG.times_K
+    monkeypatch.setattr(NewtonCG, "times_K", lambda *both: products.append(1) or multiply(*both))
     model.set_params(kernel="poly", gamma=1, degree=degree)
     with pytest.warns(ConvergenceWarning, match="digits ran out"):
         model.fit(X, np.arange(len(X)) % n_classes)

@@ -9,8 +9,8 @@ from sklearn.preprocessing import scale
 
 from svmlib import KernelLogisticRegression, KernelLogisticRegressionCV, kernels
 from svmlib.solvers.klr import leave_one_out
+from svmlib.solvers.klr.leave_one_out import LeaveOneOut
 from svmlib.solvers.klr.likelihood import LogLoss
-from svmlib.solvers.klr.score_covariance import DenseCovariance, GrowingFactor
 
 pytestmark = pytest.mark.filterwarnings("ignore:The best lam", "ignore:Line search of Newton")
 
@@ -47,8 +47,8 @@ def test_the_loss_is_that_of_refits_at_every_lambda(problem, seed, monkeypatch):
     X, y, kernel = problem(seed)
     lams, weight = [0.3, 1e-3, 1e-6], 1 + np.arange(len(y)) % (seed + 1)
     expected = [refitted_loss(X, y, kernel, lam, weight) for lam in lams]
-    for most_dense_rows in (600, 0):
-        monkeypatch.setattr(leave_one_out, "_MOST_DENSE_ROWS", most_dense_rows)
+    for most_rows in (600, 0):
+        monkeypatch.setattr(leave_one_out, "_MOST_ROWS_AT_FULL_RANK", most_rows)
         model = KernelLogisticRegressionCV(lams, kernel=kernel).fit(X, y, weight)
         assert model.n_folds_ == 0
         assert_allclose(model.scores_[0], expected, rtol=0.03, atol=0.002)
@@ -74,22 +74,23 @@ def test_the_held_out_variance_gives_one_newton_step_without_the_row(fit_interce
     Z = np.c_[X, np.ones((50, int(fit_intercept)))]
     hessian = np.diag([1, 1, 0][: Z.shape[1]]) + Z.T @ (W * Z)
     steps = [z @ np.linalg.solve(hessian - w * np.outer(z, z), z) for z, w in zip(Z, W)]
-    held_out = DenseCovariance(X @ X.T, W[:, 0], fit_intercept).held_out
+    each_row = LeaveOneOut(kernels.Linear().gram(X, X), fit_intercept, 5.0)
+    held_out = each_row.covariance(W[:, 0]).held_out
     assert_allclose(residual * held_out, residual * steps, atol=1e-8)
 
 
 @pytest.mark.parametrize("lams", [[10, 0.1, 1e-3], [1e-6]], ids=["single", "double"])
-def test_a_low_rank_factor_gives_the_loss_of_the_dense_one(lams, monkeypatch):
+def test_a_low_rank_factor_gives_the_loss_of_the_complete_one(lams, monkeypatch):
     X, y = make_classification(800, 4, flip_y=0.1, random_state=0)
     low_rank = KernelLogisticRegressionCV(lams).fit(X, y).scores_
-    monkeypatch.setattr(leave_one_out, "_MOST_DENSE_ROWS", 800)
+    monkeypatch.setattr(leave_one_out, "_MOST_ROWS_AT_FULL_RANK", 800)
     assert_allclose(low_rank, KernelLogisticRegressionCV(lams).fit(X, y).scores_, rtol=0.01)
 
 
 def test_the_factor_grows_only_as_far_as_the_curvature_asks():
     X = np.random.default_rng(0).normal(size=(1200, 4))
-    factor, ranks = GrowingFactor(kernels.Gaussian(0.3).gram(X, X), np.float32), []
+    each_row, ranks = LeaveOneOut(kernels.Gaussian(0.3).gram(X, X), True, 400), []
     for W in (0.01, 1, 100):
-        factor.grow(np.full(1200, W))
-        ranks.append(factor.Z.shape[1])
+        each_row.covariance(np.full(1200, W))
+        ranks.append(each_row.factor.rank)
     assert ranks[0] < ranks[1] < ranks[2] < 800

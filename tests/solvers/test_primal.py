@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from svmlib import KernelLogisticRegression
 from svmlib.solvers.klr import primal
-from svmlib.solvers.klr.sums import LocalRows
+from svmlib.solvers.klr.features import LocalRows
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

@@ -1,12 +1,26 @@
-"""Solvers for kernel logistic regression: the book's eq-5-objective, in the scaling of the SVM.
+"""Solvers for kernel logistic regression. Begin with ``newton.py``.
 
-    minimize  ½ βᵀKβ + Σ C[n] · logloss(n, (Kβ)[n] + b),      C[n] = weight[n] / (2λ)
+    likelihood.py     the log loss, its residual r and curvature W, and the best bias
+    newton.py         Newton's method in β (chapter 5)
+    newton_cg.py      its step by conjugate gradients (chapter 7)
+    first_order.py    gradient descent and SGD in the place of that step
+    primal.py         Newton's method in w, for the linear kernel and for landmarks (chapter 7)
+    features.py       the features and the sums over rows that ``primal.py`` works on
+    leave_one_out.py  approximate leave-one-out (chapter 7)
+    laplace.py        the variances of the Laplace approximation (chapter 9)
+    evidence.py       the evidence and its gradient in K (chapter 9)
 
-There are N rows. β and the scores have shape (N, k) and the bias (k,), where k is 1 for two classes
-and the number of classes otherwise. The *residual* r is minus the gradient of the summed loss in
-the scores: the book's ``y θ(−y s)``, times C. At the optimum ``β = r`` (eq-5-fixed-point), and
-``r − β`` is called the *mismatch*. The residual of any scores is also a dual point (eq-5-dual),
-whose duality gap is ``½ (r − β)ᵀ K (r − β)``.
+They minimize eq-5-objective in the scaling of the SVM, so that each row can have a weight:
 
-Names such as eq-5-dual are the labels of equations in the book's notebooks.
+    ½ βᵀKβ + Σ C[n] · logloss(n, (Kβ)[n] + b),      C[n] = weight[n] / (2λ)
+
+So r, W, u and S are the book's, divided by 2λ:
+
+    r = C y θ(−y s),    W = C θ(s) θ(−s),    u = β − r,    S = I + W½ K W½
+
+At the optimum u = 0 (eq-5-fixed-point). There are N rows. β and the scores have shape (N, k) and
+the bias (k,), where k is 1 for two classes and otherwise their number (eq-9-multinomial).
+
+Names such as eq-5-step are labels in the book's notebooks. "R&W" is Rasmussen and Williams,
+*Gaussian Processes for Machine Learning*.
 """

@@ -1,41 +1,46 @@
-"""Gradient descent and stochastic gradient descent on w, written in β."""
+"""``plain.descend_klr``, with a bias and a step size that suits the current scores; and SGD.
+
+The gradient in ``w = Σ β z`` is ``Σ u z``, so gradient descent on w moves β along −u. The loop,
+with its backtracking and its duality gap, is that of ``newton.py``.
+"""
 
 import numpy as np
 
 from ..._gram import Gram, require_memory
-from .descent import Descent, Point, Step
+from .._common import Stopping
 from .likelihood import LogLoss
+from .newton import Point, Solution, Stagnation, StoppingRule, certified_newton, second_derivative
+
+_MAX_IDLE_STEPS = 200  # the gap of these methods zigzags
 
 
-class GradientDescent(Descent):
-    """Minus the gradient in ``w = Σ β z`` is ``Σ (r − β) z``, so β moves along the mismatch."""
-
+class GradientDescent:
     name = "gd"
-    default_max_iter = 20_000  # a few seconds on the problems that it suits
-    patience = 200  # its gap zigzags
+    max_iter = 20_000  # a few seconds on the problems that it suits
 
     def __init__(self, gram: Gram, fit_intercept: bool, memory: float) -> None:
         what = f"solver={self.name!r} on {gram.shape[0]:,} rows"
         require_memory(8 * gram.shape[0] ** 2, memory, what, "Use solver='cg'")
-        super().__init__(gram, fit_intercept)
-        self._K = gram.whole()
+        self._K, self._fit_intercept = gram.whole(), fit_intercept
 
-    def multiply(self, V: np.ndarray) -> np.ndarray:
-        return self._K @ V
+    def solve(self, loss: LogLoss, stopping: Stopping, start: Point) -> Solution:
+        stagnation = Stagnation(_MAX_IDLE_STEPS)
+        rule = StoppingRule(stopping, self._K.diagonal(), 0, self.max_iter, stagnation)
+        return certified_newton(self._K.dot, self.step, loss, self._fit_intercept, start, rule)
 
-    def direction(self, loss: LogLoss, point: Point) -> Step:
-        return self._scaled(loss, point, point.mismatch, self._K @ point.mismatch)
+    def step(self, loss: LogLoss, beta: np.ndarray, scores: np.ndarray, u: np.ndarray) -> Point:
+        return self._scaled(loss, scores, u, -u, self._K @ -u)
 
-    def _scaled(self, loss: LogLoss, point: Point, step: np.ndarray, K_step: np.ndarray) -> Step:
-        """Give a direction the length that is best for the local quadratic, at most 1."""
-        curvature = loss.curvature(point.scores)
-        bias_step = np.zeros(loss.n_columns)
-        if self.fit_intercept:
-            bias_step = -np.average(K_step, axis=0, weights=curvature.diagonal.sum(axis=1))
-        change = K_step + bias_step
-        bending = np.vdot(step, K_step) + np.vdot(change, curvature.times(change))
-        length = min(np.vdot(point.mismatch, K_step) / bending, 1.0) if bending > 0 else 1.0
-        return Step(length * step, length * K_step, length * bias_step)
+    def _scaled(
+        self, loss: LogLoss, scores: np.ndarray, u: np.ndarray, d: np.ndarray, K_d: np.ndarray
+    ) -> Point:
+        """Give d the length that is best for the local quadratic (eq-7-length), at most 1."""
+        W, d_bias = loss.curvature(scores), np.zeros(loss.n_columns)
+        if self._fit_intercept:
+            d_bias = -np.average(K_d, axis=0, weights=W.diagonal.sum(axis=1))
+        second = second_derivative(W, Point(d, K_d, d_bias))
+        tau = min(-np.vdot(u, K_d) / second, 1.0) if second > 0 else 1.0
+        return Point(tau * d, tau * K_d, tau * d_bias)
 
 
 class StochasticDescent(GradientDescent):
@@ -46,29 +51,28 @@ class StochasticDescent(GradientDescent):
     """
 
     name = "sgd"
-    default_max_iter = 2000  # passes, each as slow as ten steps of gradient descent or more
+    max_iter = 2000  # passes, each as slow as ten steps of gradient descent or more
 
     def __init__(self, gram: Gram, fit_intercept: bool, memory: float, seed: int) -> None:
         super().__init__(gram, fit_intercept, memory)
         self._rng = np.random.default_rng(seed)
 
-    def direction(self, loss: LogLoss, point: Point) -> Step:
+    def step(self, loss: LogLoss, beta: np.ndarray, scores: np.ndarray, u: np.ndarray) -> Point:
         # With a bias, the pass works on centred features, so that it cannot shift the scores.
-        mean = self._K.mean(axis=0) if self.fit_intercept else np.zeros(len(self._K))
+        mean = self._K.mean(axis=0) if self._fit_intercept else np.zeros(len(self._K))
         offset = mean - mean.mean() / 2
         # A row's step suits the curvature that it may meet: at most the loss's largest.
-        nearby = 4 * (loss.curvature(point.scores).diagonal + np.abs(point.mismatch)).max(axis=1)
+        nearby = 4 * (loss.curvature(scores).diagonal + np.abs(u)).max(axis=1)
         curvature = np.minimum(nearby, loss.C[:, 0] / (4 if loss.n_columns == 1 else 2))
         rate = 1 / (1 + curvature * np.abs(self._K.diagonal() - 2 * offset))
-        step, change = np.zeros(loss.shape), np.zeros(loss.shape)
-        for n in self._rng.permutation(len(step)):
+        d, change = np.zeros(loss.shape), np.zeros(loss.shape)
+        for n in self._rng.permutation(len(d)):
             row = slice(n, n + 1)
-            residual = loss.residual(point.scores[row] + change[row], row)
-            step[row] = rate[n] * (residual - point.beta[row])
-            change += (self._K[n] - offset - offset[n])[:, None] * step[n]
-        if self.fit_intercept:
-            step -= step.mean(axis=0)
-        K_step = self._K @ step
-        if np.vdot(point.mismatch, K_step) <= 0:  # an unlucky order can lead uphill
-            return super().direction(loss, point)
-        return self._scaled(loss, point, step, K_step)
+            d[row] = rate[n] * (loss.residual(scores[row] + change[row], row) - beta[row])
+            change += (self._K[n] - offset - offset[n])[:, None] * d[n]
+        if self._fit_intercept:
+            d -= d.mean(axis=0)
+        K_d = self._K @ d
+        if np.vdot(u, K_d) >= 0:  # an unlucky order can lead uphill
+            return super().step(loss, beta, scores, u)
+        return self._scaled(loss, scores, u, d, K_d)

@@ -1,29 +1,78 @@
-"""The weighted log loss as a function of the scores (N, k): value, gradient and Hessian."""
+"""The weighted log loss as a function of the scores (N, k), and the bias that minimizes it."""
 
 import operator
+from collections.abc import Callable
 from functools import reduce
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from ... import losses
 from ..._threads import checkpoint, parallel_map, slices
-from .._common import TINY
+from .._common import EPSILON, TINY, positive_solver
 
-# Curvature is kept above this fraction of the mismatch. That damps Newton's step where a row is
-# far on the wrong side, and vanishes at the optimum.
+ARMIJO = 0.1  # the share of the promised fall that a step must deliver; a Newton step gives half
+HALVINGS = 0.5 ** np.arange(80)  # down to 1e-24, as a step through a flat tail can be that far off
+ROUNDING = 64 * EPSILON  # in a sum over many rows
+
+# W is kept above this fraction of |u|. That damps Newton's step where a row is far on the wrong
+# side, and vanishes at the optimum.
 _DAMPING = 1e-3
 _MOST_DAMPING = 0.1  # below ¼, the largest curvature that the loss itself has
 _LEAST_PROBABILITY = 1e-200  # its square root can still be divided by
 _ROWS_AT_ONCE = 2048  # their scaled copy stays in the cache
-_LANES = 4  # each holds a Hessian of its own, so more would cost memory
+_PARTIAL_SUMS = 4  # each holds a Hessian of its own, so more would cost memory
 _LEAST_WIDTH_BY_PAIRS = 32  # narrower blocks take less time than Python's loop over them
+_LONGEST_BIAS_STEP = 30  # θ(−30) is near rounding, so a longer step would be blind
+_SAFE_BIAS_STEP = 0.1  # the curvature changes by a tenth at most, so this cannot overshoot
+_MAX_BIAS_STEPS = 200  # in a tail a step gains 1, and θ(−200) is beyond any use
+
+
+def n_score_columns(n_classes: int) -> int:
+    """k: two classes share one score, and more have one each."""
+    return 1 if n_classes == 2 else n_classes
+
+
+class LogLoss:
+    """``Σ C[n] · logloss``, for labels (N,) that count from 0. Of two classes, 1 is positive."""
+
+    def __init__(self, labels: np.ndarray, n_classes: int, C: np.ndarray) -> None:
+        self.labels, self.C = labels, C[:, None]
+        self.n_columns = n_score_columns(n_classes)
+        self.shape = (len(labels), self.n_columns)
+        self.sign = 2.0 * labels[:, None] - 1
+
+    def value(self, scores: np.ndarray) -> float:
+        if self.n_columns == 1:
+            return float(np.vdot(self.C, losses.logistic(self.sign * scores)))
+        each, top = np.arange(len(scores)), scores.argmax(axis=1)
+        shifted = scores - scores[each, top, None]
+        others = np.exp(shifted)
+        others[each, top] = 0  # log1p keeps the digits of a loss near zero
+        return float(self.C[:, 0] @ (np.log1p(_row_sums(others)) - shifted[each, self.labels]))
+
+    def residual(self, scores: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+        """r, minus the gradient: C times ``y θ(−y s)``, or the label's indicator less p."""
+        if self.n_columns == 1:
+            sign = self.sign[rows]
+            return self.C[rows] * sign * losses.theta(-sign * scores)
+        return self.C[rows] * _with_zero_sum(-_softmax(scores), self.labels[rows])
+
+    def curvature(self, scores: np.ndarray, u: np.ndarray | float = 0.0) -> "Curvature":
+        """The Hessian W (eq-5-residual). Given u, it is damped for a Newton step."""
+        floor = np.clip(_DAMPING * np.abs(u) / self.C, _LEAST_PROBABILITY, _MOST_DAMPING)
+        if self.n_columns == 1:
+            W = self.C * np.maximum(losses.logistic_curvature(scores), floor)
+            return Curvature(np.maximum(W, TINY))
+        p = np.maximum(_softmax(scores), floor)
+        return SoftmaxCurvature(self.C, p / _row_sums(p)[:, None])
 
 
 class Curvature:
-    """The loss's Hessian ``W = R Rᵀ`` (eq-5-residual) for two classes: a number for each row.
+    """The loss's Hessian W for two classes: a number for each row.
 
-    The methods multiply arrays (N, k) by W, R, Rᵀ or R⁻¹, row by row.
+    The methods multiply arrays (N, k) by W, W½, its transpose or its inverse, row by row.
     """
 
     def __init__(self, diagonal: np.ndarray) -> None:
@@ -52,15 +101,15 @@ class Curvature:
         if len(Z) <= _ROWS_AT_ONCE // 2:
             return self._block_hessian(Z, chosen)
 
-        def lane_sum(lane: slice) -> np.ndarray:
-            features, indices = Z[lane], chosen[lane]
-            parts = slices(len(indices), _ROWS_AT_ONCE)
+        def partial_sum(part: slice) -> np.ndarray:
+            features, indices = Z[part], chosen[part]
+            blocks = slices(len(indices), _ROWS_AT_ONCE)
             return reduce(
-                operator.iadd, (self._block_hessian(features[s], indices[s]) for s in parts)
+                operator.iadd, (self._block_hessian(features[s], indices[s]) for s in blocks)
             )
 
-        lanes = slices(len(Z), max(-(-len(Z) // _LANES), _ROWS_AT_ONCE // 2))
-        return reduce(operator.iadd, parallel_map(lane_sum, lanes))
+        parts = slices(len(Z), max(-(-len(Z) // _PARTIAL_SUMS), _ROWS_AT_ONCE // 2))
+        return reduce(operator.iadd, parallel_map(partial_sum, parts))
 
     def _block_hessian(self, Z: np.ndarray, rows: np.ndarray) -> np.ndarray:
         checkpoint()
@@ -69,7 +118,9 @@ class Curvature:
 
 
 class SoftmaxCurvature(Curvature):
-    """``W = C (diag p − p pᵀ)`` for each row, with ``R = √C (diag √p − p √pᵀ)``."""
+    """``W = C (diag p − p pᵀ)`` for each row, which is ``W½ W½ᵀ`` for a root that is not
+    symmetric: ``W½ = √C (diag √p − p √pᵀ)``.
+    """
 
     def __init__(self, C: np.ndarray, p: np.ndarray) -> None:
         self._p, self._root_p = p, np.sqrt(p)
@@ -123,38 +174,64 @@ class SoftmaxCurvature(Curvature):
         return blocks.reshape(k * width, k * width)
 
 
-class LogLoss:
-    """``Σ C[n] · logloss``, for labels (N,) that count from 0. Of two classes, 1 is positive."""
+class BiasSums(NamedTuple):
+    """The loss as a function of the bias alone."""
 
-    def __init__(self, labels: np.ndarray, n_classes: int, C: np.ndarray) -> None:
-        self.labels, self.C = labels, C[:, None]
-        self.n_columns = 1 if n_classes == 2 else n_classes
-        self.shape = (len(labels), self.n_columns)
-        self.sign = 2.0 * labels[:, None] - 1
+    value: float
+    residual: np.ndarray
+    """``Σr`` (k,)."""
+    size: np.ndarray
+    """``Σ|r|`` (k,)."""
+    hessian: np.ndarray
+    """(k, k)"""
 
-    def value(self, scores: np.ndarray) -> float:
-        if self.n_columns == 1:
-            return float(np.vdot(self.C, losses.logistic(self.sign * scores)))
-        each, top = np.arange(len(scores)), scores.argmax(axis=1)
-        shifted = scores - scores[each, top, None]
-        others = np.exp(shifted)
-        others[each, top] = 0  # log1p keeps the digits of a loss near zero
-        return float(self.C[:, 0] @ (np.log1p(_row_sums(others)) - shifted[each, self.labels]))
 
-    def residual(self, scores: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
-        """Minus the gradient: C times ``y θ(−y s)``, or the label's indicator less p."""
-        if self.n_columns == 1:
-            sign = self.sign[rows]
-            return self.C[rows] * sign * losses.theta(-sign * scores)
-        return self.C[rows] * _with_zero_sum(-_softmax(scores), self.labels[rows])
+def best_bias(loss: LogLoss, scores: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """``minimize_bias`` for ``scores`` (N, k) without the bias."""
+    return minimize_bias(lambda bias: bias_sums(loss, scores + bias), bias)
 
-    def curvature(self, scores: np.ndarray, mismatch: np.ndarray | float = 0.0) -> Curvature:
-        floor = np.clip(_DAMPING * np.abs(mismatch) / self.C, _LEAST_PROBABILITY, _MOST_DAMPING)
-        if self.n_columns == 1:
-            W = self.C * np.maximum(losses.logistic_curvature(scores), floor)
-            return Curvature(np.maximum(W, TINY))
-        p = np.maximum(_softmax(scores), floor)
-        return SoftmaxCurvature(self.C, p / _row_sums(p)[:, None])
+
+def minimize_bias(sums_at: Callable[[np.ndarray], BiasSums], bias: np.ndarray) -> np.ndarray:
+    """Newton's method on the bias (k,). The residual then sums to zero, as a dual point must."""
+    sums, previous = sums_at(bias), np.inf
+    for _ in range(_MAX_BIAS_STEPS):
+        if (np.abs(sums.residual) <= ROUNDING * sums.size).all():
+            break
+        hessian = sums.hessian + np.diag(np.abs(sums.residual) / _LONGEST_BIAS_STEP)
+        step = positive_solver(pinned(hessian, np.arange(len(bias))))(sums.residual)
+        size = np.abs(step).max()
+        # The next step would be this one's square, which is rounding; or rounding already rules.
+        if size < 1e-8 or previous <= size < 1e-4:
+            bias = bias + step
+            break
+        for tau in HALVINGS:
+            trial = sums_at(bias + tau * step)
+            enough = sums.value - ARMIJO * tau * (sums.residual @ step)
+            if tau * size <= _SAFE_BIAS_STEP or trial.value <= enough:
+                break
+        bias, sums, previous = bias + tau * step, trial, size
+    return bias - bias.mean() if len(bias) > 1 else bias
+
+
+def bias_sums(loss: LogLoss, scores: np.ndarray) -> BiasSums:
+    residual, hessian = loss.residual(scores), loss.curvature(scores).summed()
+    return BiasSums(loss.value(scores), residual.sum(axis=0), np.abs(residual).sum(axis=0), hessian)
+
+
+def with_ones(Z: np.ndarray, fit_intercept: bool) -> np.ndarray:
+    """The bias as a last feature."""
+    return np.column_stack([Z, np.ones(len(Z), Z.dtype)]) if fit_intercept else Z
+
+
+def penalized(hessian: np.ndarray, n_columns: int, fit_intercept: bool) -> np.ndarray:
+    """Turn the loss's Hessian, class after class with each bias last, into the objective's."""
+    width = len(hessian) // n_columns
+    entries = np.arange(len(hessian)).reshape(n_columns, width)
+    if fit_intercept:
+        pinned(hessian, entries[:, -1])
+        entries = entries[:, :-1]
+    hessian[entries, entries] += 1
+    return hessian
 
 
 def pinned(hessian: np.ndarray, bias_entries: np.ndarray) -> np.ndarray:
