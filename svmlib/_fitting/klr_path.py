@@ -15,7 +15,7 @@ from .klr_problem import ExactProblem, Options, klr_problem
 from .progress import Progress
 
 # A fit that is only scored can be this much looser than tol, up to the limit. At the default tol,
-# that moves a held-out loss in its fifth digit and saves a quarter of the time.
+# that moves a held-out loss in its fifth digit and saves a tenth of the time.
 _LOOSER, _LOOSEST = 100, 1e-4
 
 

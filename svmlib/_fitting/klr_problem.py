@@ -81,7 +81,7 @@ class ExactProblem:
         coef: np.ndarray | None
         if isinstance(self._solver, primal.PrimalNewton):
             solution, coef = self._solve_in_w(self._solver, lam, stopping)
-        else:
+        else:  # each of these solvers runs the loop of newton.py, with a step of its own
             solution = self._solver.solve(loss, stopping, self._last or newton.Point.zero(loss))
             coef = None if Z is None else Z.T @ solution.point.beta
         self._last, history, gap, converged = solution

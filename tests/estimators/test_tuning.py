@@ -77,3 +77,18 @@ def test_a_dask_cluster_gives_the_result_of_one_process():
     assert len({task["worker"] for task in stream.data}) == 2
     assert_allclose(shared.scores_, alone.scores_, rtol=1e-12)
     assert_allclose(shared.predict_proba(X), alone.predict_proba(X), rtol=1e-12)
+
+
+def test_a_folds_loss_is_weighted():
+    weight, (train, test) = 1.0 + np.arange(100) % 4, np.split(np.arange(100), [60])
+    plain = KernelLogisticRegression(0.1, gamma=1).fit(X[train], y[train], weight[train])
+    expected = log_loss(y[test], plain.predict_proba(X[test]), sample_weight=weight[test])
+    model = KernelLogisticRegressionCV([0.1], cv=[(train, test)], gamma=1).fit(X, y, weight)
+    assert model.scores_[0, 0] == pytest.approx(expected, rel=1e-3)
+
+
+def test_leave_one_out_takes_a_rows_copies_with_it():
+    once = KernelLogisticRegressionCV([0.05], gamma=10).fit(X, y)
+    twice = KernelLogisticRegressionCV([0.1], gamma=10).fit(np.r_[X, X], np.r_[y, y])
+    assert twice.n_folds_ == 0
+    assert_allclose(twice.scores_, once.scores_, rtol=1e-3)

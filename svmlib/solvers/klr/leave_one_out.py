@@ -27,7 +27,7 @@ _MOST_CURVATURE_FOR_SINGLE = 1e4  # of W·K; single precision then still has thr
 # K's factor grows until the degrees of freedom that it leaves out are this share of its rank. The
 # diagonal stands in for them, and the leave-one-out loss then errs by a few parts in a thousand.
 _SHARE_LEFT_OUT = 0.1
-# Up to here a complete factor costs no more than the fit, and no random pivot affects the result.
+# Up to here a complete factor takes milliseconds, and no random pivot affects the result.
 _MOST_ROWS_AT_FULL_RANK = 600
 
 _SAFE_MOVE = 0.25  # a move this short changes a row's curvature by about a quarter

@@ -147,7 +147,7 @@ class NewtonSystem:
             self._bias_root = forgiving_cholesky(pinned(self._R_ones.sum(axis=1), np.arange(k)))
 
     def solve(self, beta: np.ndarray, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """d (N, k) and d_bias (k,)."""
+        """d (N, k) and d_bias (k,). With several classes, each row of β and u sums to zero."""
         # eq-5-step as −W½ S⁻¹ W^−½ u (eq-7-system), which loses no digits to a subtraction.
         d = self._times_R(-u / self._D)
         if not self._fit_intercept:

@@ -81,15 +81,16 @@ class NewtonCG:
 
         is_ill_conditioned = (W.diagonal * self._gram.diagonal[:, None]).max() > _ILL_CONDITIONED
         iterates = conjugate_gradients(times_S, W.solve_root(-u), precondition)
-        errors = []
+        # A digit of |e| for each Newton step is enough. The step beyond tol asks for two.
+        errors, reduction = [], 1e-4 if rule.converged else 1e-2
         for iterate in islice(iterates, _FEW_CG_STEPS if is_ill_conditioned else _MAX_CG_STEPS):
             d.beta[:] += iterate.tau * direction
             d.K_beta[:] += iterate.tau * K_direction
             # As S has no eigenvalue below 1, |e|² bounds what further steps can add to this gain.
             gain = -2 * np.vdot(u, d.K_beta) - second_derivative(W, d)
             errors.append(np.vdot(iterate.e, iterate.e))
-            # A digit for each Newton step is enough, and twelve are all that there are.
-            if errors[-1] <= min(0.01 * errors[0], 0.1 * gain) or errors[-1] <= 1e-24 * errors[0]:
+            enough = max(min(reduction * errors[0], 0.1 * gain), 1e-24 * errors[0])  # or rounding
+            if errors[-1] <= enough:
                 return d
         rule.is_hopeless |= is_ill_conditioned  # rounding would spoil the next step too
         return d

@@ -31,8 +31,9 @@ _PRECONDITIONER_ROWS, _POSTERIOR_ROWS, _SAMPLE_FLOPS = 4, 8, 2e9
 _SAMPLE_VALUES = 2**22  # 32 MB, beyond which a preconditioner of few features hardly improves
 # A tenth of the rows costs a third of a pass. With 200 rows for each unknown, its Hessian is within
 # a tenth of the whole, and the passes of CG are not needed. More than 2,000 would gain nothing.
-_SAMPLE_SHARE, _TRUSTED_ROWS, _AMPLE_ROWS = 10, 200, 2000
-_TRUSTED_CONTRACTION = 0.25  # of the gap in a step; a sample that does less has missed something
+# That saves a third of the time where each pass computes its kernel values anew, as on a cluster.
+_SAMPLE_SHARE, _ENOUGH_ROWS, _AMPLE_ROWS = 10, 200, 2000
+_LEAST_CONTRACTION = 0.25  # of the gap in a step; a sample that does less has missed something
 _MAX_TRIALS = 40  # each is a quarter of the last, so the shortest step is below rounding
 _SCORE_ROUNDING = 1e-9  # what recomputing the scores can change in the objective, relative to it
 
@@ -76,17 +77,15 @@ class PrimalNewton:
         history: list[float] = []
         stagnation, extra_steps = Stagnation(), int(self._small)
         precondition: Product | None = None
-        trusts_sample = self.is_joint and not self._small
-        trusts_sample &= self.rows.shape[0] >= _SAMPLE_SHARE * _TRUSTED_ROWS * self._size
+        sample_suffices = self.is_joint and not self._small
+        sample_suffices &= self.rows.shape[0] >= _SAMPLE_SHARE * _ENOUGH_ROWS * self._size
         while True:
             gives_up = stagnation.update(here.objective, here.gap)
             gives_up |= len(history) >= stopping.limit(MAX_ITER)
-            if (
-                history
-                and self.fit_intercept
-                and (self._small or gives_up or here.gap <= stopping.tol)
-            ):
-                here = self._evaluate(self._with_best_bias(here.model))  # only then is the gap true
+            # The gap is true only at the best bias. That takes passes, so wait until it matters.
+            may_stop = self._small or gives_up or here.gap <= stopping.tol
+            if history and self.fit_intercept and may_stop:
+                here = self._evaluate(self._with_best_bias(here.model))
             history.append(here.objective)
             stopping.report(here.gap)
             reached = here.gap <= stopping.tol
@@ -95,18 +94,18 @@ class PrimalNewton:
                 return history, reached
             extra_steps -= reached
 
-            if trusts_sample:
+            if sample_suffices:  # Newton's step with the Hessian of a sample
                 n_rows = min(self.rows.shape[0] / _SAMPLE_SHARE, _AMPLE_ROWS * self._size)
                 precondition = self._preconditioner(here, len(history), n_rows)
                 before, here = here, self._backtrack(here, precondition(here.descent))
-                trusts_sample = here.gap < _TRUSTED_CONTRACTION * before.gap
-                continue
-            precondition = precondition or self._preconditioner(here, len(history))
-            enough = 0.0 if self._small else stopping.tol * here.objective / 2
-            step, n_steps = self._step(here, precondition, enough)
-            if self._small or n_steps >= _STEPS_WORTH_A_NEW_SAMPLE:
-                precondition = None
-            here = self._backtrack(here, step)
+                sample_suffices = here.gap < _LEAST_CONTRACTION * before.gap
+            else:  # Newton's step with the Hessian of all rows, by CG
+                precondition = precondition or self._preconditioner(here, len(history))
+                enough = 0.0 if self._small else stopping.tol * here.objective / 2
+                step, n_steps = self._step(here, precondition, enough)
+                if self._small or n_steps >= _STEPS_WORTH_A_NEW_SAMPLE:
+                    precondition = None
+                here = self._backtrack(here, step)
 
     def posterior_hessians(self) -> np.ndarray:
         """``LocalRows.hessians`` at the solution: of all rows, if that takes little time."""
