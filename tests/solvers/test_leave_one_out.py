@@ -65,6 +65,21 @@ def test_a_sample_of_refits_stands_for_all(monkeypatch):
     assert abs(found[40] - found[1000]) < abs(one_step - found[1000]) / 2
 
 
+def test_each_half_of_the_refits_counts_twice(monkeypatch):
+    X, y, kernel = flipped(0)
+    search, sample = KernelLogisticRegressionCV([1e-4], kernel=kernel), leave_one_out._sample
+    whole, halves = search.fit(X, y).scores_[0, 0], []
+    for half in (slice(0, None, 2), slice(1, None, 2)):
+
+        def halved(*arguments, half=half):
+            rows, chance = sample(*arguments)
+            return rows[half], chance[half] / 2
+
+        monkeypatch.setattr(leave_one_out, "_sample", halved)
+        halves.append(search.fit(X, y).scores_[0, 0])
+    assert np.mean(halves) == pytest.approx(whole, rel=1e-6)
+
+
 @pytest.mark.parametrize("fit_intercept", [True, False])
 def test_the_held_out_variance_gives_one_newton_step_without_the_row(fit_intercept):
     X, y = make_moons(50, noise=0.3, random_state=0)
