@@ -14,11 +14,14 @@ _BATCH = 96  # enough for fast matrix products, and few of the pivots depend on 
 _ROUNDING = 100  # an E[n, n] of fewer units in the last place of K[n, n] is only rounding
 
 
-def pivoted_cholesky(gram: Gram, rank: int) -> np.ndarray:
-    """L (N, rank), with fewer columns if K has a lower rank."""
+def pivoted_cholesky(gram: Gram, rank: int, weight: np.ndarray | float = 1.0) -> np.ndarray:
+    """L (N, rank), with fewer columns if K has a lower rank.
+
+    Pivots are drawn in proportion to ``E[n, n]`` times a positive ``weight`` (N,).
+    """
     factor = PivotedCholesky(gram, rank)
     while factor.rank < rank and factor.E_diagonal.any():
-        factor.add_pivots(factor.E_diagonal)
+        factor.add_pivots(weight * factor.E_diagonal)
     return np.ascontiguousarray(factor.L)
 
 

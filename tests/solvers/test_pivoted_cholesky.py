@@ -23,3 +23,8 @@ def test_pivots_are_drawn_by_their_chance():
     factor.add_pivots(np.where(np.arange(300) < 20, 1.0, 1e-9))
     assert_allclose(factor.E_diagonal, 3 - np.sum(factor.L**2, axis=1), atol=1e-12)
     assert np.flatnonzero(factor.E_diagonal == 0).tolist() == list(range(20))
+
+
+def test_a_weight_steers_the_pivots():
+    L = pivoted_cholesky(KERNEL.gram(X, X), 20, np.where(np.arange(300) < 20, 1.0, 1e-9))
+    assert_allclose(L[:20] @ L.T, KERNEL(X[:20], X), atol=1e-10)

@@ -33,6 +33,9 @@ _WORKING_ARRAYS = 40  # of the shape of β
 _SMALL = 2000
 # Single precision's rounding, times the largest eigenvalue of S, must stay well below 1.
 _LARGEST_TRACE_FOR_SINGLE = 1e8
+# After so many CG steps, the pivots are drawn again where W is large. With many classes and a
+# small λ, that saves a third of the products.
+_SLOW_CG_STEPS = 10
 _MAX_CG_STEPS = 400  # a usual Newton step takes under 30
 # Past this value of W·K, rounding leaves four digits of the I in S, or none. CG then ends in a few
 # steps, if K has low rank, or never.
@@ -47,6 +50,7 @@ class NewtonCG:
         affordable = max(int(memory / 4 / (8 * n)), _LEAST_RANK)  # in a quarter of the memory
         rank = min(_RANK, largest_system(_LARGEST_INNER_SYSTEM) // n_columns, affordable, n)
         self._L = with_ones(pivoted_cholesky(gram, rank), fit_intercept)
+        self._rank, self._last_cg_steps, self._has_new_pivots = rank, 0, False
         working = self._L.nbytes + _WORKING_ARRAYS * 8 * n * n_columns
         self._memory = for_a_store(memory, gram.X) - working
         self._stored: Triangle | None = None
@@ -62,6 +66,9 @@ class NewtonCG:
         self, rule: StoppingRule, loss: LogLoss, beta: np.ndarray, scores: np.ndarray, u: np.ndarray
     ) -> Point:
         W = loss.curvature(scores, u)
+        is_ill_conditioned = (W.diagonal * self._gram.diagonal[:, None]).max() > _ILL_CONDITIONED
+        if self._last_cg_steps >= _SLOW_CG_STEPS and not is_ill_conditioned:
+            self._draw_new_pivots(W)
         woodbury = self._woodbury(W)
         # The step, and the direction W½ p. Keeping their products with K saves one at the end.
         d = Point.zero(loss)
@@ -79,7 +86,6 @@ class NewtonCG:
             d.bias[:] += d_bias
             return result
 
-        is_ill_conditioned = (W.diagonal * self._gram.diagonal[:, None]).max() > _ILL_CONDITIONED
         iterates = conjugate_gradients(times_S, W.solve_root(-u), precondition)
         # A digit of |e| for each Newton step is enough. The step beyond tol asks for two.
         errors, reduction = [], 1e-4 if rule.converged else 1e-2
@@ -91,8 +97,10 @@ class NewtonCG:
             errors.append(np.vdot(iterate.e, iterate.e))
             enough = max(min(reduction * errors[0], 0.1 * gain), 1e-24 * errors[0])  # or rounding
             if errors[-1] <= enough:
-                return d
-        rule.is_hopeless |= is_ill_conditioned  # rounding would spoil the next step too
+                break
+        else:
+            rule.is_hopeless |= is_ill_conditioned  # rounding would spoil the next step too
+        self._last_cg_steps = len(errors) - 1
         return d
 
     def times_K(self, V: np.ndarray) -> np.ndarray:
@@ -111,6 +119,16 @@ class NewtonCG:
             return e - W.root_transposed(L @ weights.T), d_bias
 
         return woodbury
+
+    def _draw_new_pivots(self, W: Curvature) -> None:
+        """Only once, as it costs as much as several products."""
+        if self._has_new_pivots:
+            return
+        weight = W.diagonal.sum(axis=1)
+        weight = weight / weight.mean() + 1e-3  # no row is ruled out
+        del self._L  # makes room for the new one
+        self._L = with_ones(pivoted_cholesky(self._gram, self._rank, weight), self._fit_intercept)
+        self._has_new_pivots = True
 
     def _store_K(self, loss: LogLoss) -> None:
         """In single precision if that will do: it halves the memory and the time of a product."""
