@@ -28,9 +28,11 @@ _RANK = 192  # beyond this, applying the preconditioner costs what it saves
 _LEAST_RANK = 16  # the largest eigenvalues do the most harm, whatever the memory
 _LARGEST_INNER_SYSTEM = 1300  # of Woodbury's identity: a tenth of a second to build and factor
 _WORKING_ARRAYS = 40  # of the shape of β
-# Up to so many rows a product takes a millisecond, so K is stored in double precision. Up to so
-# many coefficients, one step beyond tol takes the scores from four digits to six.
-_SMALL = 2000
+# Up to so many coefficients, a step beyond tol costs milliseconds. It takes the scores from four
+# digits to six.
+_MOST_FOR_AN_EXTRA_STEP = 2000
+# Beyond this, computing K a second time for the certificate is cheaper than storing it in double.
+_MOST_ROWS_IN_DOUBLE = 1000
 # Single precision's rounding, times the largest eigenvalue of S, must stay well below 1.
 _LARGEST_TRACE_FOR_SINGLE = 1e8
 # After so many CG steps, the pivots are drawn again where W is large. With many classes and a
@@ -57,7 +59,8 @@ class NewtonCG:
 
     def solve(self, loss: LogLoss, stopping: Stopping, start: Point) -> Solution:
         self._store_K(loss)
-        rule = StoppingRule(stopping, self._gram.diagonal, int(start.beta.size <= _SMALL))
+        extra_steps = int(start.beta.size <= _MOST_FOR_AN_EXTRA_STEP)
+        rule = StoppingRule(stopping, self._gram.diagonal, extra_steps)
         step = partial(self.step, rule)
         exactly = self._stored.multiply_exactly if self._stored else None
         return certified_newton(self.times_K, step, loss, self._fit_intercept, start, rule, exactly)
@@ -135,7 +138,7 @@ class NewtonCG:
         gram = self._gram
         if gram.has_cheap_products:
             return
-        single = gram.allows_single_precision and gram.shape[0] > _SMALL
+        single = gram.allows_single_precision and gram.shape[0] > _MOST_ROWS_IN_DOUBLE
         single = single and loss.C[:, 0] @ gram.diagonal < _LARGEST_TRACE_FOR_SINGLE
         dtype = np.float32 if single else np.float64
         if self._stored is None or self._stored.dtype is not dtype:
