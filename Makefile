@@ -54,6 +54,7 @@ ifdef TABLES
 	$(BIN)/python -m benchmarks.tables "$(TABLES)" $(if $(ONLY),--only $(ONLY))
 else
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(if $(ONLY),--only $(ONLY))
+	$(if $(ONLY),,$(BIN)/python -m benchmarks.first_fit)
 	$(if $(DATA),$(if $(ONLY),,test ! -d "$(DATA)/tables" || $(BIN)/python -m benchmarks.tables "$(DATA)/tables"))
 	$(if $(ONLY),,$(BIN)/python -m benchmarks.tables.dependent \
 		$(if $(and $(DATA),$(shell ls -d "$(DATA)/dependent" 2>/dev/null)),"$(DATA)/dependent"))

@@ -19,6 +19,9 @@ from joblib.externals.loky import get_reusable_executor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 
+from svmlib import PlattSVM, SoftMarginSVM
+
+from .first_fit import compile_at_once
 from .models import Model
 from .objectives import objective
 from .problems import Problem
@@ -53,6 +56,8 @@ def in_own_process(measure: Callable[..., Measurement], *arguments: Any) -> Meas
 def measure_fit(model: Model, problem: Problem, keep_model: bool) -> Measurement:
     # A forked process skips exit handlers, so joblib's tracker tidies up for it, and would say so.
     os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
+    if isinstance(model.build(problem), SoftMarginSVM | PlattSVM):
+        compile_at_once()
     fitted: Any = None
 
     def fit(on: Problem) -> None:

@@ -13,6 +13,8 @@ from sklearn.svm import SVC
 
 from svmlib import PlattSVM, SoftMarginSVM
 
+from .first_fit import compile_at_once
+
 N_PROBLEMS = 500
 TOO_SLOW = 3.0
 _FOLDS = 5
@@ -69,6 +71,7 @@ class Case(NamedTuple):
 
 def measure(case: Case) -> dict[str, Any]:
     """SVC can need minutes, so it gets more and more steps until it finishes or has lost."""
+    compile_at_once()
     X, y = case.data()
     seconds, converged = _timed(case.ours, X, y)
     peer_seconds, finished, steps = 0.0, False, case.rows // 4

@@ -1,6 +1,10 @@
-"""Platt scaling for one pair of classes: the SVM, its folds, and the sigmoid."""
+"""The steps of Platt scaling (alg-3-two-level) for one pair of classes.
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+``plain.fit_svm``, ``plain.held_out_scores`` and ``plain.fit_sigmoid``, with weights, folds that
+start from the full solution, and care that the sigmoid is not fitted to the solver's error.
+"""
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -21,6 +25,30 @@ _FINEST_TOL = 1e-10  # about what double precision can certify on thousands of r
 _NO_EVIDENCE = 1e-9  # log-odds that differ by less come from rounding
 
 
+class TrainedSVM(NamedTuple):
+    """The solution on all of a pair's rows, with the costs and the stopping rule that gave it."""
+
+    solution: "SVMSolution"
+    costs: np.ndarray
+    stopping: Stopping
+    error: float
+    """Scores that differ by no more than this differ only by the solver's error."""
+    is_constant: bool
+    """With weak signal and a rare class, the best SVM often is."""
+
+
+class HeldOutScores(NamedTuple):
+    """Each row, as often as it is held out, with its score and the factor on its weight."""
+
+    rows: np.ndarray
+    scores: np.ndarray
+    factor: np.ndarray
+    in_sample: bool
+    """Whether they are training scores after all, because both classes cannot be held out."""
+    failed_gaps: list[float]
+    """The duality gaps of the folds that did not converge."""
+
+
 class Calibrated(NamedTuple):
     svm: PairFit
     A: float
@@ -29,66 +57,71 @@ class Calibrated(NamedTuple):
     failed_gaps: list[float]
 
 
-def calibrate(
-    pair: Pair,
-    folds: list[Fold],
-    count: np.ndarray,
-    C: float,
-    stopping: Stopping,
-    weighted: bool,
-    progress: Progress,
-) -> Calibrated:
-    """``count`` says how many observations each row is.
+def train_svm(
+    pair: Pair, C: float, stopping: Stopping, progress: Progress, share: float
+) -> TrainedSVM:
+    """Solve on all rows, and more finely if the scores lie close together.
 
-    Unless ``weighted``, the sigmoid sees the sample weights without the class weights.
+    ``share`` is the part of the pair's progress that one solve makes.
     """
-    costs, share = C * pair.data.weight, 1 / (1 + len(folds))
-
-    def solve(costs: np.ndarray, tol: float, start: Any, share: float) -> "SVMSolution":
-        with progress.run(tol, share) as report:
-            return pair.solver.solve(costs, Stopping(tol, stopping.max_iter, report), start)
-
-    tol, full = stopping.tol, solve(costs, stopping.tol, None, share)
-    spread = _range(full.K_beta)
+    costs, tol = C * pair.data.weight, stopping.tol
+    with progress.run(tol, share) as report:
+        solution = pair.solver.solve(costs, stopping._replace(report=report))
+    spread = _range(solution.K_beta)
     # Solve again while the error is over ten times its share. A loose tol keeps its proportion.
-    while full.converged and _ERROR_SHARE * spread < min(tol, _ERROR_SHARE) / 10:
+    while solution.converged and _ERROR_SHARE * spread < min(tol, _ERROR_SHARE) / 10:
         finer_tol = max(_ERROR_SHARE * spread, _FINEST_TOL)
-        if finer_tol >= tol or not (finer := solve(costs, finer_tol, full, 0.0)).converged:
+        if finer_tol >= tol:
             break
-        tol, full, spread = finer_tol, finer, _range(finer.K_beta)
-    # Scores that differ by no more than this differ only by the solver's error.
+        finer = pair.solver.solve(costs, stopping._replace(tol=finer_tol), solution)
+        if not finer.converged:
+            break
+        tol, solution, spread = finer_tol, finer, _range(finer.K_beta)
     error = max(10 * min(tol, _ERROR_SHARE), _ERROR_SHARE**2 * spread)
-
-    # With weak signal and a rare class, the best SVM is often constant. No fold can change that.
-    # Otherwise each fold starts from the full solution, but is certified on its own rows alone.
-    partial = [full if spread <= error else solve(costs * f.train, tol, full, share) for f in folds]
-    rows, scores, factor = _held_out_scores(folds, partial)
-    in_sample = not 0 < np.count_nonzero(pair.y[rows] > 0) < len(rows)
-    if in_sample:
-        rows, scores, factor = np.arange(len(costs)), full.K_beta + full.bias, np.ones(len(costs))
-
-    weight = pair.data.weight if weighted else pair.data.sample_weight
-    targets = pair.y[rows] > 0, weight[rows] * factor, count[rows] * np.minimum(factor, 1)
-    held_out_spread = _range(scores)
-    A, B = solve_sigmoid(scores, *targets) if min(spread, held_out_spread) > error else (0.0, 0.0)
-    if A * held_out_spread <= _NO_EVIDENCE:
-        A, B = solve_sigmoid(np.zeros(len(rows)), *targets)
-    failed = [
-        solution.gap for solution in partial if solution is not full and not solution.converged
-    ]
-    return Calibrated(pair.summary(full), A, B, in_sample, failed)
+    return TrainedSVM(solution, costs, stopping._replace(tol=tol), error, spread <= error)
 
 
-def _held_out_scores(
-    folds: list[Fold], solutions: list["SVMSolution"]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row, as often as it is held out, with its score and the factor on its weight."""
-    parts = [(np.empty(0, int), np.empty(0), np.empty(0))]
-    for fold, solution in zip(folds, solutions):
+def held_out_scores(
+    pair: Pair, svm: TrainedSVM, folds: list[Fold], progress: Progress, share: float
+) -> HeldOutScores:
+    """Score each fold's rows by an SVM in which they have a cost of zero.
+
+    That SVM starts from the full solution, but is certified on its own rows alone.
+    """
+    parts, failed_gaps = [(np.empty(0, int), np.empty(0), np.empty(0))], []
+    for fold in folds:
+        solution = svm.solution
+        if not svm.is_constant:  # no fold can change a constant SVM
+            with progress.run(svm.stopping.tol, share) as report:
+                stopping = svm.stopping._replace(report=report)
+                solution = pair.solver.solve(svm.costs * fold.train, stopping, svm.solution)
+            if not solution.converged:
+                failed_gaps.append(solution.gap)
         rows = fold.test.nonzero()[0]
         parts.append((rows, solution.K_beta[rows] + solution.bias, fold.test[rows]))
     rows, scores, factor = map(np.concatenate, zip(*parts))
-    return rows, scores, factor
+
+    in_sample = not 0 < np.count_nonzero(pair.y[rows] > 0) < len(rows)
+    if in_sample:
+        rows, factor = np.arange(len(pair.y)), np.ones(len(pair.y))
+        scores = svm.solution.K_beta + svm.solution.bias
+    return HeldOutScores(rows, scores, factor, in_sample, failed_gaps)
+
+
+def increasing_sigmoid(
+    pair: Pair, svm: TrainedSVM, held_out: HeldOutScores, weight: np.ndarray, count: np.ndarray
+) -> tuple[float, float]:
+    """A and B of eq-3-model. A is 0 unless higher scores are evidence for the positive class.
+
+    ``weight`` and ``count`` (the observations in a row) run along the pair's rows.
+    """
+    rows, factor, spread = held_out.rows, held_out.factor, _range(held_out.scores)
+    targets = pair.y[rows] > 0, weight[rows] * factor, count[rows] * np.minimum(factor, 1)
+    if not svm.is_constant and spread > svm.error:
+        A, B = solve_sigmoid(held_out.scores, *targets)
+        if A * spread > _NO_EVIDENCE:
+            return A, B
+    return solve_sigmoid(np.zeros(len(rows)), *targets)
 
 
 def _range(values: np.ndarray) -> float:

@@ -1,8 +1,6 @@
 """What ``SoftMarginSVM`` and ``PlattSVM`` share."""
 
 from .._checks import check_positive
-from .._data.training_set import TrainingSet
-from .._fitting import cost
 from .._gram import MEGABYTE
 from ._base import KernelClassifier
 
@@ -22,7 +20,3 @@ class BaseSVM(KernelClassifier):
     @property
     def _memory(self) -> float:
         return super()._memory if self.cache_size is None else float(self.cache_size) * MEGABYTE
-
-    def _warn_if_slow(self, data: TrainingSet, n_folds: int = 0) -> None:
-        advice = "KernelLogisticRegression(n_landmarks=1000) takes time linear in the rows."
-        cost.warn_if_slow(cost.svm_seconds(data, n_folds), data, advice)

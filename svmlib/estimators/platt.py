@@ -1,13 +1,16 @@
 """Platt scaling: a sigmoid fitted to an SVM's held-out scores."""
 
+from collections.abc import Callable
 from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-from .._checks import check_choice, check_count
+from .._checks import check_choice, check_count, refuse_masked
+from .._data.dependence import Dependence
 from .._data.folds import (
     Fold,
     checked_folds,
@@ -17,19 +20,18 @@ from .._data.folds import (
     seed_from,
 )
 from .._data.training_set import TrainingSet
-from .._fitting.calibration import Calibrated, calibrate, warn_about_sigmoids
-from .._fitting.pairs import Pair, PairFit, class_pairs, map_pairs
-from .._fitting.progress import progress_bar
+from .._data.weights import checked_weights
+from .._fitting import calibration
+from .._fitting.pairs import Pair, PairFit, Pairs
+from .._fitting.progress import Progress, progress_bar
 from .._model import links
 from .._model.expansion import expansion_of
 from .._threads import own_threads
+from ..solvers.sigmoid import solve_sigmoid
 from ._base import ProbabilisticClassifier
 from ._held_out import HoldsRowsOut, blind_to_row_numbers
 from ._svm_base import BaseSVM
-from .sigmoid import fit_sigmoid
 from .svm import SoftMarginSVM
-
-__all__ = ["PlattSVM", "fit_sigmoid"]
 
 _SVM_ARGUMENTS = (
     *("C", "kernel", "gamma", "degree", "coef0", "solver", "tol", "max_iter"),
@@ -140,47 +142,65 @@ class PlattSVM(HoldsRowsOut, BaseSVM, ProbabilisticClassifier):
         Rows with the same value in ``groups`` are held out together.
         """
         check_choice("weighted_calibration", self.weighted_calibration, (True, False))
-        cv = 5 if self.cv is None else self.cv
-        with self._fitting(X, y, sample_weight) as data, own_threads():
+        with self._fitting(X, y, sample_weight) as data, own_threads() as n_threads:
+            # Decide which rows are held out together.
             seed = seed_from(self.random_state)
             dependence = self._dependence(data, groups)
             data = blind_to_row_numbers(self._without_row_numbers(data, dependence), dependence)
             self.kernel_ = data.kernel
-            shared: list[Fold] | None = None  # otherwise each pair draws its own
-            if not isinstance(cv, Integral):
-                shared = checked_folds(given_folds(cv, data, y, groups), data)
-            elif check_count("cv", cv, 2) and groups is not None:
-                shared = checked_folds(grouped_folds(data, dependence, int(cv), seed), data)
-            self._warn_if_slow(
-                data, min(int(cv), len(data.rows)) if shared is None else len(shared)
-            )
-            n_pairs = len(class_pairs(len(data.classes)))
-            with progress_bar(self.verbose, type(self).__name__, n_pairs) as progress:
+            folds_of = self._fold_maker(data, dependence, y, groups, seed)
 
-                def fit_pair(pair: Pair) -> Calibrated:
-                    own, labels = dependence.part(pair.positions), pair.data.labels
-                    if shared is None:
-                        folds = dealt_folds(own, labels, int(cv), seed)
-                        counts = own.counts / own.design_effect(labels)
-                    else:
-                        folds, counts = [fold.part(pair.positions) for fold in shared], own.counts
-                    C, weighted = float(self.C), self.weighted_calibration
-                    return calibrate(pair, folds, counts, C, self._stopping, weighted, progress)
-
-                fits = map_pairs(fit_pair, data, self.solver, self._memory)
+            # Take Platt's steps on each pair of classes.
+            pairs = Pairs(data, self.solver, self._memory, n_threads)
+            with progress_bar(self.verbose, type(self).__name__, len(pairs.classes)) as progress:
+                fits = pairs.map(lambda pair: self._fit_pair(pair, *folds_of(pair), progress))
 
             self.svm_ = self._plain_svm(data, [fit.svm for fit in fits])
             self.A_, self.B_ = np.array([(fit.A, fit.B) for fit in fits]).T.copy()
             if gaps := [gap for fit in fits for gap in fit.failed_gaps]:
                 self._warn_unconverged(max(gaps), "lower C", "A fold")
-            warn_about_sigmoids(fits, data.classes)
+            calibration.warn_about_sigmoids(fits, data.classes)
         return self
+
+    def _fit_pair(
+        self, pair: Pair, folds: list[Fold], count: np.ndarray, progress: Progress
+    ) -> calibration.Calibrated:
+        """Platt's steps (alg-3-two-level). ``count`` says how many observations each row is."""
+        share = 1 / (1 + len(folds))
+        # 1. Train the SVM.
+        svm = calibration.train_svm(pair, float(self.C), self._stopping, progress, share)
+        # 2. Score each row by an SVM that was trained without it.
+        held_out = calibration.held_out_scores(pair, svm, folds, progress, share)
+        # 3. Fit the sigmoid to those scores.
+        weight = pair.data.weight if self.weighted_calibration else pair.data.sample_weight
+        A, B = calibration.increasing_sigmoid(pair, svm, held_out, weight, count)
+        fit = pair.summary(svm.solution)
+        return calibration.Calibrated(fit, A, B, held_out.in_sample, held_out.failed_gaps)
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """The calibrated log-odds. For several classes, the log-probabilities."""
         points = self._checked(X)
         link = partial(links.calibrated, A=self.A_, B=self.B_, n_classes=len(self.classes_))
         return expansion_of(self.svm_).scores(points, link)
+
+    def _fold_maker(
+        self, data: TrainingSet, dependence: Dependence, y: Any, groups: Any, seed: int
+    ) -> Callable[[Pair], tuple[list[Fold], np.ndarray]]:
+        """The function that gives a pair's folds, and how many observations each of its rows is."""
+        cv = 5 if self.cv is None else self.cv
+        shared: list[Fold] | None = None  # otherwise each pair draws its own
+        if not isinstance(cv, Integral):
+            shared = checked_folds(given_folds(cv, data, y, groups), data)
+        elif check_count("cv", cv, 2) and groups is not None:
+            shared = checked_folds(grouped_folds(data, dependence, int(cv), seed), data)
+
+        def folds_of(pair: Pair) -> tuple[list[Fold], np.ndarray]:
+            own, labels = dependence.part(pair.positions), pair.data.labels
+            if shared is not None:
+                return [fold.part(pair.positions) for fold in shared], own.counts
+            return dealt_folds(own, labels, int(cv), seed), own.counts / own.design_effect(labels)
+
+        return folds_of
 
     def _plain_svm(self, data: TrainingSet, fits: list[PairFit]) -> SoftMarginSVM:
         svm = SoftMarginSVM(**{name: getattr(self, name) for name in _SVM_ARGUMENTS})
@@ -190,3 +210,23 @@ class PlattSVM(HoldsRowsOut, BaseSVM, ProbabilisticClassifier):
         svm._describe(data, self.gamma_)
         svm._keep(data, fits)
         return svm
+
+
+def fit_sigmoid(
+    scores: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+) -> tuple[float, float]:
+    """Fit ``P(+1) = theta(A * score + B)`` to Platt's smoothed targets, and return ``A, B``.
+
+    Of the two labels in ``y``, the one that sorts last is the positive one. LIBSVM and
+    scikit-learn write the sigmoid with the opposite signs of A and B.
+    """
+    refuse_masked(scores=scores, y=y)
+    values = column_or_1d(check_array(scores, ensure_2d=False, dtype=float, input_name="scores"))
+    labels = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"))
+    check_consistent_length(values, labels)
+    weight = checked_weights(sample_weight, len(values))
+    used = weight > 0
+    classes = np.unique(labels[used])
+    if len(classes) != 2:
+        raise ValueError(f"A sigmoid needs exactly two classes, but y holds {len(classes)}.")
+    return solve_sigmoid(values[used], labels[used] == classes[1], weight[used], weight[used])

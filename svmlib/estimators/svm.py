@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 
 from .._checks import check_choice
 from .._data.training_set import TrainingSet
-from .._fitting.pairs import PairFit, class_pairs, fit_pairs
+from .._fitting.pairs import PairFit, Pairs, class_pairs
 from .._fitting.progress import progress_bar
 from .._gram import tables
 from .._model import links
 from .._model.expansion import expansion_of
+from .._threads import own_threads
 from ._svm_base import BaseSVM
 
 _NO_PROBABILITIES = (
@@ -115,12 +116,14 @@ class SoftMarginSVM(BaseSVM):
         if self.probability:
             raise ValueError(_NO_PROBABILITIES)
         check_choice("decision_function_shape", self.decision_function_shape, ("ovr",))
-        with self._fitting(X, y, sample_weight) as data:
-            self._warn_if_slow(data)
-            n_pairs = len(class_pairs(len(data.classes)))
-            with progress_bar(self.verbose, type(self).__name__, n_pairs) as progress:
-                settings = self.solver, self._memory, self._stopping, progress
-                self._keep(data, fit_pairs(data, float(self.C), *settings))
+        with self._fitting(X, y, sample_weight) as data, own_threads() as n_threads:
+            # 1. Make a two-class problem of each pair of classes.
+            pairs = Pairs(data, self.solver, self._memory, n_threads)
+            # 2. Solve each one's dual (eq-7-dual), by SMO or as a quadratic program.
+            with progress_bar(self.verbose, type(self).__name__, len(pairs.classes)) as progress:
+                fits = pairs.train(float(self.C), self._stopping, progress)
+            # 3. Keep the support vectors, their coefficients and the biases.
+            self._keep(data, fits)
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:

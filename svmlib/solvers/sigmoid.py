@@ -1,4 +1,7 @@
-"""Platt's sigmoid, by Newton's method with backtracking (Lin, Lin and Weng, 2007)."""
+"""Platt's sigmoid, by Newton's method with backtracking (Lin, Lin and Weng, 2007).
+
+``plain.fit_sigmoid``, with weights, a better start, and scores of any scale.
+"""
 
 import math
 
@@ -42,6 +45,7 @@ def solve_sigmoid(
     starts = (0.0, prior), (A, prior - A * sum(means) / 2)
     value, A, B = min((objective(A * x + B), A, B) for A, B in starts)
     log_odds = A * x + B
+
     for _ in range(_MOST_STEPS):
         p = losses.theta(log_odds)
         error = share * (p - targets)
@@ -50,7 +54,7 @@ def solve_sigmoid(
         total = curvature.sum()
         middle = curvature @ x / total
         offset = x - middle
-        gradient_A, gradient_B = error @ offset, error.sum()
+        gradient_A, gradient_B = error @ offset, error.sum()  # eq-3-gradient
         step_A, step_middle = -gradient_A / (curvature @ offset**2), -gradient_B / total
         step_B = step_middle - middle * step_A
         slope, length = gradient_A * step_A + gradient_B * step_middle, 1.0
@@ -58,6 +62,7 @@ def solve_sigmoid(
         if -slope <= 1e-20 * value + 1e-28 * total:
             A = (A + step_A) / spread
             return float(A), float(B + step_B - A * centre)
+        # Halve the step until the objective falls enough.
         allowed = value * (1 + 1e-13) + 1e-15  # the rounding error of the objective
         while True:
             log_odds = (A + length * step_A) * x + (B + length * step_B)

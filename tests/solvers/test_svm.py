@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from svmlib import PlattSVM, SoftMarginSVM, datasets, kernels
 from svmlib._gram.row_cache import RowCache
 from svmlib.solvers._common import Stopping
-from svmlib.solvers.svm import active_set, interior_point, lazy_rows, smo, whole
+from svmlib.solvers.svm import active_set, interior_point, smo, working_set
 from svmlib.solvers.svm.certificate import Box, best_bias
 from svmlib.solvers.svm.coordinate_descent import CoordinateDescent
 
@@ -47,11 +47,40 @@ def work(monkeypatch):
 
         monkeypatch.setattr(module, name, counted)
 
-    count(lazy_rows, "take_steps")
     count(smo, "take_steps")
     count(active_set, "finish")
     count(interior_point, "improve", lambda result: result[1])
     return counts
+
+
+def test_each_step_of_smo_is_that_of_the_chapter():
+    X, y = overlapping(40, 3)
+    K, C = kernels.polynomial(X), np.linspace(0.05, 1, 40)
+    box, diagonal = Box.of(y, C), K.diagonal().copy()
+    beta, slope = np.zeros(40), y + np.random.default_rng(1).normal(size=40) / 100  # no ties
+    for _ in range(8):
+        i = np.where(beta < box.high, slope, -np.inf).argmax()
+        difference = np.where(beta > box.low, np.maximum(slope[i] - slope, 0), 0)
+        q = np.maximum(K[i, i] + diagonal - 2 * K[i], 1e-12)
+        j = (difference**2 / q).argmax()
+        tau = min(difference[j] / q[j], box.high[i] - beta[i], beta[j] - box.low[j])
+        move = tau * (np.eye(40)[i] - np.eye(40)[j])
+        expected = beta + move, slope - K @ move
+        assert smo.take_steps(K, np.arange(40), diagonal, *box, beta, slope, 1e-9, 1) == 1
+        assert_allclose((beta, slope), expected, atol=1e-12)
+        slope += np.random.default_rng(j).normal(size=40) / 100  # the step left i and j tied
+
+
+@pytest.mark.parametrize("place", [0, 2, 5])
+def test_the_factor_follows_the_basis(place):
+    K, U, basis = kernels.rbf(overlapping(9, 3)[0]), np.full((9, 9), np.nan), np.zeros(9, int)
+    rows = [7, 1, 4, 0, 8, 3]
+    for m, row in enumerate(rows):
+        active_set._append(K, 1.0, U, basis, m, row, np.empty(9))
+    active_set._remove(U, basis, 6, place)
+    del rows[place]
+    assert basis[:5].tolist() == rows
+    assert_allclose(np.triu(U[:5, :5]), np.linalg.cholesky(K[np.ix_(rows, rows)] + 1).T)
 
 
 @pytest.mark.parametrize("kernel", [kernels.linear, kernels.polynomial, kernels.rbf])
@@ -129,19 +158,20 @@ def test_few_support_vectors_need_few_kernel_values():
     gram.row_block_of = lambda points, *dtype: (
         asked.append(len(points)) or row_block_of(points, *dtype)
     )
-    assert whole.WholeSMO(gram, y).solve(np.full(len(y), 100.0), Stopping(1e-3)).converged
+    assert smo.WholeSMO(gram, y).solve(np.full(len(y), 100.0), Stopping(1e-3)).converged
     assert 0 < sum(asked) < len(y) / 10
 
 
-@pytest.mark.parametrize(("shift", "is_full"), [(0, True), (10, False)])
-def test_the_second_block_is_full_only_if_the_classes_overlap(monkeypatch, shift, is_full):
+def test_few_support_vectors_keep_the_blocks_small(monkeypatch):
     X, y = overlapping(10_000, 2)
-    X[:, 0] += shift * y
-    blocks, choose = [], smo.choose_block
-    monkeypatch.setattr(smo, "choose_block", lambda *a: blocks.append(choose(*a)) or blocks[-1])
+    X[:, 0] += 10 * y
+    blocks, choose = [], working_set._choose_block
+    monkeypatch.setattr(
+        working_set, "_choose_block", lambda run: blocks.append(choose(run)) or blocks[-1]
+    )
     model = SoftMarginSVM(gamma=0.01).fit(X, y)
     assert model.duality_gap_ <= model.tol
-    assert len(blocks[0]) < 100 and (len(blocks[1]) > 900) == is_full
+    assert len(blocks[0]) < 100 and len(blocks[1]) < 256
 
 
 def test_a_linear_fit_needs_few_blocks():
@@ -166,7 +196,7 @@ def test_the_bound_on_single_precision_holds_for_every_row(d, gamma):
 
 def test_single_precision_leaves_the_certificate_exact_on_all_rows():
     X, y = overlapping(4200, 6)
-    solver, start = smo.WorkingSetSMO(kernels.Gaussian(0.3).gram(X, X), y, 1e9), None
+    solver, start = working_set.WorkingSetSMO(kernels.Gaussian(0.3).gram(X, X), y, 1e9), None
     for C in np.full(len(y), 3.0), 3.0 * (np.arange(len(y)) % 5 > 0):
         start = solution = solver.solve(C, Stopping(1e-3), start)
         beta, support = solution.beta, np.flatnonzero(solution.beta)

@@ -6,6 +6,14 @@ The box is ``[0, C]`` for a positive row and ``[-C, 0]`` for a negative one. The
 ``slope = y − Kβ``, is the book's bₙ: the bias that would put row n on its margin. A point is
 optimal when no row that can rise has a larger slope than a row that can fall (eq-7-violation).
 
-``qp.DenseQP``, ``whole.WholeSMO`` and ``smo.WorkingSetSMO`` share one ``solve`` method, and end
-with ``certificate.certify``. The other files are their parts.
+Start with ``smo``, which is the chapter's algorithm.
+
+- ``working_set`` runs it on one block of a large problem at a time.
+- ``small_pairs`` runs it on many small pairs of classes, without Python in between.
+- ``active_set`` makes its solution exact, and takes over where it is slow.
+- ``coordinate_descent`` gives it a start for the linear kernel.
+- ``interior_point`` is ``solver="qp"``.
+- ``certificate`` finds the bias and the duality gap, with which every solver ends.
 """
+
+from . import smo  # noqa: F401  # STUB

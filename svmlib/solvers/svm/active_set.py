@@ -6,16 +6,16 @@ worst violator enters. The basis has a Cholesky factor that is updated, never re
 costs O(nm). Rows that depend on the basis stay outside it even if they are free, so m stays near
 the rank of K. That is what makes the method quick where SMO is slow.
 
-The factor is that of ``K + shift``, with one number added to every entry. This changes no curvature
-along a direction that keeps Σβ, and is singular only if such a direction is flat.
+The factor is the upper triangular U with ``UᵀU = K + shift``, where one number is added to every
+entry. This changes no curvature along a direction that keeps Σβ, and is singular only if such a
+direction is flat.
 """
 
 import math
-from functools import partial
 
 import numpy as np
 
-from ..._compiled import compiled
+from ..._compiled import add_multiple, compiled_when_needed, compiled_with_caller
 from .._common import EPSILON
 from .certificate import Box
 
@@ -30,23 +30,22 @@ _SOLVED = 1e-3
 # Solving one basis more often than this gains no digit.
 _MOST_REFINEMENTS = 4
 
-# Only compiled code calls these, and they compile sooner with no way in from Python.
-_inner = partial(compiled, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-_vectorized = _inner(fastmath={"contract", "reassoc"})
-
 
 def finish(
-    K: np.ndarray, box: Box, beta: np.ndarray, slope: np.ndarray, tol: float, max_steps: int
+    K: np.ndarray,
+    box: Box,
+    beta: np.ndarray,
+    slope: np.ndarray,
+    tol: float,
+    max_steps: int | None = None,
 ) -> int:
     """Step until the violation is within ``tol`` or the digits run out, and count the steps.
 
     ``K`` is (n, n) in double precision. The other arrays are (n,), and ``beta`` and ``slope`` are
     updated in place.
     """
-    n, shift = len(beta), shift_for(K)
-    # Allocated here because that shortens compilation. Pages cost nothing until they are used.
-    workspace = np.empty((n, n)), np.empty(n, np.int64), np.empty(n), np.empty(n), np.empty(n)
-    return finish_in(K, *box, beta, slope, tol, max_steps, shift, *workspace)
+    limit = STEPS_PER_ROW * len(beta) if max_steps is None else max_steps
+    return take_steps(K, *box, beta, slope, tol, limit, shift_for(K))
 
 
 def shift_for(K: np.ndarray) -> float:
@@ -56,8 +55,8 @@ def shift_for(K: np.ndarray) -> float:
     return float(median if median > 0 else abs(diagonal[-1])) or 1.0
 
 
-@compiled(error_model="numpy", fastmath={"contract"})
-def finish_in(
+@compiled_when_needed
+def take_steps(
     K: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
@@ -66,123 +65,114 @@ def finish_in(
     tol: float,
     max_steps: int,
     shift: float,
-    L: np.ndarray,
-    basis: np.ndarray,
-    direction: np.ndarray,
-    ones: np.ndarray,
-    change: np.ndarray,
 ) -> int:
-    """``finish``, in the workspace given by the last five arguments."""
+    """The loop of ``finish``. The basis is ``basis[:m]``, and its factor is ``U[:m, :m]``."""
     size, m = len(beta), np.int64(0)
+    U, basis = np.empty((size, size)), np.empty(size, np.int64)  # pages cost nothing until used
+    direction, scratch = np.empty(size), np.empty(size)
     refinements, solved = 0, False
     for step in range(max_steps):
-        top, bottom, rising, falling = -np.inf, np.inf, np.int64(0), np.int64(0)
+        # Find the worst violators on both sides (eq-7-violation).
+        top, bottom, rising, falling = -np.inf, np.inf, 0, 0
         for n in range(size):
             if slope[n] > top and beta[n] < high[n]:
-                top, rising = slope[n], np.int64(n)
+                top, rising = slope[n], n
             if slope[n] < bottom and beta[n] > low[n]:
-                bottom, falling = slope[n], np.int64(n)
+                bottom, falling = slope[n], n
         if not top - bottom > tol:
             return step
+
+        # The basis starts with the independent free rows, and is never empty.
         if step == 0:
             for n in range(size):
-                if low[n] < beta[n] < high[n] and _append(K, shift, L, basis, m, n) > INDEPENDENT:
-                    m += 1
+                if low[n] < beta[n] < high[n]:
+                    m += _append(K, shift, U, basis, m, n, scratch) > INDEPENDENT
         if m == 0:
-            _append(K, shift, L, basis, m, rising)
+            _append(K, shift, U, basis, m, rising, scratch)
             m += 1
 
-        bias, spread = slope[basis[0]], 0.0
+        # Once its slopes agree on the bias, the row that is farthest from that bias enters.
+        bias, spread, is_new = slope[basis[0]], 0.0, True
         entering = rising if top - bias > bias - bottom else falling
-        is_new = True
         for k in range(m):
             spread = max(spread, abs(slope[basis[k]] - bias))
             is_new &= basis[k] != entering
         if is_new and (solved or spread <= _SOLVED * (top - bottom)):
-            _append(K, shift, L, basis, m, entering)
+            _append(K, shift, U, basis, m, entering, scratch)
             m += 1
         elif solved:
             refinements += 1
             if refinements > _MOST_REFINEMENTS:
                 return step
 
+        # Take a Newton step on the basis. A row whose bound cuts the step short leaves.
         for k in range(m):
-            direction[k], ones[k] = slope[basis[k]] - bias, 1.0
-        _newton_direction(L, m, direction, ones)
-        blocked = _line_search(K, low, high, beta, slope, basis, m, direction, change)
+            direction[k] = slope[basis[k]] - bias
+        _newton_direction(U, m, direction, scratch)
+        blocked = _line_search(K, low, high, beta, slope, basis, m, direction, scratch)
         solved = blocked < 0
         if not solved:
-            _remove(L, basis, m, blocked, direction, ones)
+            _remove(U, basis, m, blocked)
             m -= 1
             refinements = 0
     return max_steps
 
 
-@_vectorized
-def _solve_lower(L: np.ndarray, m: int, x: np.ndarray) -> None:
-    for k in range(m):
-        total = 0.0
-        for j in range(k):
-            total += L[k, j] * x[j]
-        x[k] = (x[k] - total) / L[k, k]
-
-
-@_vectorized
+@compiled_with_caller
 def _append(
-    K: np.ndarray, shift: float, L: np.ndarray, basis: np.ndarray, m: int, row: int
+    K: np.ndarray,
+    shift: float,
+    U: np.ndarray,
+    basis: np.ndarray,
+    m: int,
+    row: int,
+    column: np.ndarray,
 ) -> float:
     """Write ``row`` into place m. Returns the share of it that the basis leaves unexplained."""
-    basis[m], new = row, L[m]
+    basis[m] = row
     for k in range(m):
-        new[k] = K[row, basis[k]] + shift
-    _solve_lower(L, m, new)
+        column[k] = K[row, basis[k]] + shift
+    _forward_substitution(U, m, column)
     own, explained = abs(K[row, row]) + shift, 0.0
     for k in range(m):
-        explained += new[k] * new[k]
+        U[k, m] = column[k]
+        explained += column[k] * column[k]
     share = 1 - explained / own
-    new[m] = math.sqrt((share if share > _LEAST_PIVOT else _LEAST_PIVOT) * own)
+    U[m, m] = math.sqrt((share if share > _LEAST_PIVOT else _LEAST_PIVOT) * own)
     return share
 
 
-@_vectorized
-def _remove(
-    L: np.ndarray, basis: np.ndarray, m: int, place: int, cos: np.ndarray, sin: np.ndarray
-) -> None:
-    """Delete a row of L, and make the rest triangular again by Givens rotations."""
-    for k in range(place, m - 1):
-        basis[k], old, new = basis[k + 1], L[k + 1], L[k]
-        for j in range(place):
-            new[j] = old[j]
-        carried = old[place]
-        for j in range(place, k):
-            new[j] = cos[j] * carried + sin[j] * old[j + 1]
-            carried = cos[j] * old[j + 1] - sin[j] * carried
-        new[k] = math.sqrt(carried * carried + old[k + 1] * old[k + 1])
-        cos[k], sin[k] = carried / new[k], old[k + 1] / new[k]
+@compiled_with_caller
+def _forward_substitution(U: np.ndarray, m: int, x: np.ndarray) -> None:
+    """Replace x by ``U⁻ᵀx``."""
+    for k in range(m):
+        x[k] /= U[k, k]
+        add_multiple(x[k + 1 : m], -x[k], U[k][k + 1 : m])
 
 
-@_vectorized
-def _newton_direction(L: np.ndarray, m: int, x: np.ndarray, ones: np.ndarray) -> None:
-    """Replace the slopes x by ``(L Lᵀ)⁻¹(x − b)``, with the b that makes the result sum to zero."""
-    _solve_lower(L, m, x)
-    _solve_lower(L, m, ones)
+@compiled_with_caller
+def _newton_direction(U: np.ndarray, m: int, x: np.ndarray, ones: np.ndarray) -> None:
+    """Replace the slopes x by ``(UᵀU)⁻¹(x − b)``, with the b that makes the result sum to zero."""
+    for k in range(m):
+        ones[k] = 1.0
+    _forward_substitution(U, m, x)
+    _forward_substitution(U, m, ones)
     along = length = 0.0
     for k in range(m):
         along += x[k] * ones[k]
         length += ones[k] * ones[k]
-    for k in range(m):
-        x[k] -= along / length * ones[k]
     total, largest = 0.0, m - 1
-    for k in range(m - 1, -1, -1):
-        value = x[k] = x[k] / L[k, k]
-        for j in range(k):
-            x[j] -= value * L[k, j]
-        total += value
-        largest = k if abs(value) > abs(x[largest]) else largest
+    for k in range(m - 1, -1, -1):  # back substitution
+        value, row = x[k] - along / length * ones[k], U[k]
+        for j in range(m - 1, k, -1):
+            value -= row[j] * x[j]
+        x[k] = value / row[k]
+        total += x[k]
+        largest = k if abs(x[k]) > abs(x[largest]) else largest
     x[largest] -= total  # rounding must not move Σβ
 
 
-@_inner(fastmath={"contract"})
+@compiled_with_caller
 def _line_search(
     K: np.ndarray,
     low: np.ndarray,
@@ -192,19 +182,17 @@ def _line_search(
     basis: np.ndarray,
     m: int,
     direction: np.ndarray,
-    change: np.ndarray,
+    K_direction: np.ndarray,
 ) -> int:
     """Go to the best feasible point along ``direction``. Returns the place that blocks, or −1."""
     for n in range(len(beta)):
-        change[n] = 0.0
+        K_direction[n] = 0.0
     for k in range(m):
-        row, weight = K[basis[k]], direction[k]
-        for n in range(len(beta)):
-            change[n] += weight * row[n]
+        add_multiple(K_direction, direction[k], K[basis[k]])
     rise = curvature = 0.0
     for k in range(m):
         rise += direction[k] * (slope[basis[k]] - slope[basis[0]])
-        curvature += direction[k] * change[basis[k]]
+        curvature += direction[k] * K_direction[basis[k]]
     if not rise > 0:
         return -1
     length, blocked = rise / curvature if curvature > 0 else np.inf, -1
@@ -219,6 +207,21 @@ def _line_search(
         # Rows that reach their bounds together, but for rounding, must all land on them.
         arrives = move != 0 and abs(bound - beta[n]) <= abs(move) * (1 + 1e-13)
         beta[n] = bound if arrives else beta[n] + move
-    for n in range(len(beta)):
-        slope[n] -= length * change[n]
+    add_multiple(slope, -length, K_direction)
     return blocked
+
+
+@compiled_with_caller
+def _remove(U: np.ndarray, basis: np.ndarray, m: int, place: int) -> None:
+    """Delete a column of U, and make the rest triangular again by Givens rotations."""
+    for k in range(m):
+        row = U[k][max(place, k - 1) : m]
+        for j in range(len(row) - 1):
+            row[j] = row[j + 1]
+    for k in range(place, m - 1):
+        basis[k] = basis[k + 1]
+        upper, lower = U[k][k : m - 1], U[k + 1][k : m - 1]
+        norm = math.sqrt(upper[0] * upper[0] + lower[0] * lower[0])
+        cos, sin = upper[0] / norm, lower[0] / norm
+        for j in range(len(upper)):
+            upper[j], lower[j] = cos * upper[j] + sin * lower[j], cos * lower[j] - sin * upper[j]

@@ -7,6 +7,8 @@ kernel values. A row that moves alone breaks Σβ = 0. The augmented Lagrangian 
 
 restores it: after each pass the multiplier b, which is the bias, grows by ρ Σβ. The bias is
 therefore not regularized, as it would be if it were the weight of a constant column.
+
+Without this start, the benchmark ``linear-part`` takes four times as long.
 """
 
 import numpy as np

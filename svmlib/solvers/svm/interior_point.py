@@ -1,21 +1,61 @@
-"""The dual in cvxopt's terms, for a kernel matrix given whole or as a thin factor."""
+"""The dual as a quadratic program for cvxopt's interior-point method, as in the primer.
+
+``DenseQP`` is ``solver="qp"``: cvxopt gets near the solution, and the active-set method settles
+which bounds hold exactly. ``improve`` also serves ``working_set``, with a thin factor of K.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from ..._gram import Gram, require_memory
 from ..._threads import checkpoint
-from .._common import positive_solver
-from .certificate import Box
+from .._common import Stopping, positive_solver
+from . import active_set
+from .certificate import Box, SVMSolution, certify, rounding_floor
 
 Solve = Callable[[np.ndarray], np.ndarray]
 
-MOST_ITERATIONS = 60  # the method needs 10 to 40, whatever the size, unless the digits run out
+_MOST_ITERATIONS = 60  # the method needs 10 to 40, whatever the size, unless the digits run out
 _MODEST_BOUND = 1e9  # about the widest box in which cvxopt still finds a small solution
 
 
+class DenseQP:
+    """Solves the dual (eq-7-dual) on one kernel matrix (N, N) with labels y (N,), for any costs."""
+
+    def __init__(self, gram: Gram, y: np.ndarray, memory: float) -> None:
+        what = f"solver='qp' on {len(y):,} rows"
+        require_memory(self.bytes_needed(len(y)), memory, what, "Use solver='smo'")
+        self.gram, self.y, self._K = gram, y, gram.whole()
+
+    @staticmethod
+    def bytes_needed(n_rows: int) -> int:
+        """K, its part without the held-out rows, the Newton system, its factor, and a temporary."""
+        return 5 * 8 * n_rows**2
+
+    def solve(
+        self, C: np.ndarray, stopping: Stopping, start: SVMSolution | None = None
+    ) -> SVMSolution:
+        """Rows where ``C`` (N,) is 0 are left out. An interior-point method needs no ``start``."""
+        used = np.flatnonzero(C)
+        K = self._K if len(used) == len(C) else self._K[np.ix_(used, used)]
+        y, box = self.y[used], Box.of(self.y[used], C[used])
+        limit = stopping.limit(_MOST_ITERATIONS + active_set.STEPS_PER_ROW * len(used))
+        part, n_iter = improve(Whole(K), box, np.zeros(len(y)), y, limit, stopping.report)
+        for share in (1, 0.1):  # the second pass removes the rounding error of the first
+            floor = share * rounding_floor(part, np.ascontiguousarray(K.diagonal()))
+            n_iter += active_set.finish(K, box, part, y - K @ part, floor, max(limit - n_iter, 0))
+        beta = np.zeros(len(C))
+        beta[used] = part
+        # The linear kernel's own product also sees digits that K has lost.
+        K_beta = self.gram.multiply(beta) if self.gram.has_cheap_products else self._K @ beta
+        return certify(self.y, C, self.gram.diagonal, beta, K_beta, stopping.tol, n_iter)
+
+
 class Whole:
+    """K (n, n) as an array."""
+
     def __init__(self, K: np.ndarray) -> None:
         self._K, self.diagonal = K, K.diagonal()
 
@@ -52,8 +92,8 @@ def improve(
     box: Box,
     beta: np.ndarray,
     slope: np.ndarray,
-    max_iter: int,
-    report: Callable[[float], None],
+    max_iter: int = _MOST_ITERATIONS,
+    report: Callable[[float], None] = lambda gap: None,
 ) -> tuple[np.ndarray, int]:
     """A nearly optimal point with the same sum as ``beta``, or ``beta`` if cvxopt finds none.
 
@@ -61,7 +101,7 @@ def improve(
     cvxopt's status can be wrong either way, so only the objective decides.
     """
     target, total, n_iter = slope + K.times(beta), beta.sum(), 0
-    limit = min(max_iter, MOST_ITERATIONS)
+    limit = min(max_iter, _MOST_ITERATIONS)
     # In this unit, neither the curvature nor the box is far above 1 unless both must be.
     unit = 1 / max(K.diagonal.mean(), 1 / (box.high - box.low).max())
     # cvxopt loses its way in a vast box that the solution does not need, so try a smaller first.

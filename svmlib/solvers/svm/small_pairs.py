@@ -1,17 +1,15 @@
 """The usual course of ``WholeSMO`` on one small pair of classes, as a single compiled call.
 
 Ten classes make 45 pairs. On a few dozen rows each, Python's share of a pair is several times
-the solver's. A pair that this cannot certify as exact goes to ``WholeSMO``.
+the solver's: without this, such problems of the benchmarks' sweep take up to four times as long.
+A pair that this cannot certify as exact goes to ``WholeSMO``.
 """
 
 import numpy as np
 
 from ..._compiled import compiled
-from . import active_set, certificate
+from . import active_set, certificate, smo
 from .certificate import EXACT_GAP, rounding_floor
-from .handover import SMO_STEPS_PER_ROW
-from .smo_steps import take_steps
-from .whole import HANDOVER, MOST_ROWS_FOR_EXACT
 
 
 @compiled(error_model="numpy")
@@ -33,10 +31,10 @@ def solve_pair(
     for row in range(len(labels)):
         rows[n] = row
         n += labels[row] == first or labels[row] == second
-    if n > MOST_ROWS_FOR_EXACT:
+    if n > smo.MOST_ROWS_FOR_EXACT:
         return False, rows, np.empty(0), 0.0, 0.0, 0.0
     K, slots = np.empty((n, n)), np.empty(n, np.int64)
-    y, C, low, high, beta, slope, diagonal, K_beta, ones, change = np.empty((10, n))
+    y, C, low, high, beta, slope, diagonal, K_beta = np.empty((8, n))
     for i in range(n):
         for j in range(n):
             K[i, j] = K_all[rows[i], rows[j]]
@@ -44,10 +42,9 @@ def solve_pair(
         C[i], diagonal[i], slots[i], beta[i] = C_all[rows[i]], K[i, i], i, 0.0
         low[i], high[i] = min(y[i] * C[i], 0.0), max(y[i] * C[i], 0.0)
 
-    take_steps(K, slots, diagonal, low, high, beta, slope, HANDOVER, SMO_STEPS_PER_ROW * n)
+    smo.take_steps(K, slots, diagonal, low, high, beta, slope, smo.ROUGH_TOL, smo.STEPS_PER_ROW * n)
     aim, limit = rounding_floor(beta, diagonal), active_set.STEPS_PER_ROW * n
-    workspace = np.empty((n, n)), slots, K_beta, ones, change
-    active_set.finish_in(K, low, high, beta, slope, aim, limit, shift, *workspace)
+    active_set.take_steps(K, low, high, beta, slope, aim, limit, shift)
 
     # The certificate rests on fresh scores, not on a sum of rounded steps.
     for i in range(n):
@@ -55,7 +52,7 @@ def solve_pair(
         for j in range(n):
             K_beta[i] += K[i, j] * beta[j]
         slope[i] = y[i] - K_beta[i]
-    bias = certificate.best_bias_in(y, C, slope, slope.argsort(), change)
+    bias = certificate.best_bias_in_order(y, C, slope, slope.argsort())
     objective, gap = certificate.objective_and_gap(y, C, beta, K_beta, bias)
     violation, floor = certificate.violation(low, high, beta, slope), rounding_floor(beta, diagonal)
     allowed = min(tol, EXACT_GAP)

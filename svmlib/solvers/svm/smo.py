@@ -1,200 +1,233 @@
-"""Working-set SMO: solve a block of the worst rows, update every score, and repeat.
+"""Sequential minimal optimization (alg-7-smo).
 
-Pairs of rows crawl along the flat valleys that a large C opens in a kernel of low rank. When that
-happens, an interior-point method takes over the whole problem if K has a thin factor, and otherwise
-the active-set method takes over the block.
+``plain.fit_svm``, with a compiled loop, a cost for each row, and a start from an earlier solution.
+``take_steps`` is the algorithm. ``WholeSMO`` gives it the rows of K as it needs them, and lets the
+active-set method finish a problem that is small, or on which SMO is slow.
 """
 
-from functools import cached_property, partial
-
 import numpy as np
+from scipy.linalg import lapack
 
+from ..._compiled import compiled, compiled_with_caller
 from ..._gram import Gram
-from ..._gram.low_rank import pivoted_cholesky
-from ..._gram.row_cache import RowCache
+from ..._gram.stored import LazyRows, StoredPart
 from ..._threads import checkpoint
 from .._common import HOPELESS_NOISE, Stopping
-from . import active_set, interior_point
-from .certificate import Box, SVMSolution, certify, rounding_floor, rows_in_doubt, tighter_goal
-from .coordinate_descent import CoordinateDescent
-from .handover import stalls
-from .smo_steps import take_steps
-from .working_set import BLOCK, choose_block
+from . import active_set
+from .certificate import EXACT_GAP, Box, SVMSolution, best_of, certify, rounding_floor, tighter_goal
 
-_ROWS_FOR_SINGLE_PRECISION = 4000  # below, it saves less than checking it costs
-_BLOCKS_PER_CHECK = 64  # a check costs about as much as one block
-_ROWS_PER_CHECK = 128
-_BLOCK_GAIN = 10  # the rest of the problem undoes any more progress within a block
-_THIN = 600  # with more columns, an interior-point iteration costs more than a sweep of blocks
-_FEW_STALLS = 8  # they cost about as much as looking for a thin factor
-_STALLS_PER_COLUMN = 0.5  # what the interior-point method costs, for each column of the factor
-_IDLE_BLOCKS = 30  # so many without a rise in the dual mean that the digits have run out
-_BLOCKS_PER_STALL = 5  # what a stalled block costs, under the default limit on iterations
+STEPS_PER_ROW = 10  # SMO usually needs one to five
+MOST_ROWS = 1536  # K then takes 18 MB, which a processor's cache still holds
+# Up to here the solution is exact whatever tol says, since that costs less than checking the input.
+MOST_ROWS_FOR_EXACT = 300
+# SMO gets this far quickly, and from here the active-set method needs only a few steps.
+ROUGH_TOL = 1e-3
+# On some of the rows, SMO lowers the violation by this factor. The others would undo any more.
+PARTIAL_GAIN = 10
+
+_BARRED = 1e100  # subtracted from a row that cannot move, so that it loses every search
+_FLAT = 1e-100  # stands for a curvature of zero: the step then runs to a bound
+_POSITION = 2**12 - 1  # a key's bits for up to 4,096 rows, which leaves 12 digits of the value
+_MOST_ROUNDS = 6  # a round after the first only removes the rounding error of the one before
+# Fewer new rows would cost as much, in Python's overhead. More would mostly never be used.
+_FIRST_BATCH, _LARGEST_BATCH = 64, 96
+_LOW_RANK = 200  # below it, all the active-set method's steps cost less than SMO's so far
 
 
-class WorkingSetSMO:
-    """Solves the dual (eq-7-dual) on one kernel matrix (N, N) with labels y (N,), for any costs.
+@compiled(error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True)
+def take_steps(
+    K: np.ndarray,
+    slots: np.ndarray,
+    diagonal: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    beta: np.ndarray,
+    slope: np.ndarray,
+    tol: float,
+    max_steps: int,
+) -> int:
+    """Take the steps of alg-7-smo until the violation is within ``tol``, and count them.
 
-    Kernel rows are kept between calls.
+    Row i of the kernel matrix is ``K[slots[i]]``. It and the other arrays are (n,), with n at most
+    4,096, and ``beta`` and ``slope`` are updated in place. A row whose slot is −1 does not move,
+    but its slope is kept up to date.
+    """
+    cannot_rise, cannot_fall = np.empty(len(beta)), np.empty(len(beta))
+    for n in range(len(beta)):
+        cannot_rise[n] = 0.0 if beta[n] < high[n] and slots[n] >= 0 else _BARRED
+        cannot_fall[n] = 0.0 if beta[n] > low[n] and slots[n] >= 0 else _BARRED
+
+    top = np.float64(0)
+    for step in range(max_steps):
+        # 1 and 2. Select the pair.
+        i = _largest_slope(slope, cannot_rise, top)
+        K_i, top = K[slots[i]], slope[i] - cannot_rise[i]
+        j = _largest_gain(K_i, diagonal[i], diagonal, top, slope, cannot_fall, tol)
+        if j < 0:
+            return step
+
+        # 3. Move tau from β_j to β_i: to the top of the parabola, or to a bound (thm-7-pair).
+        room_i, room_j = high[i] - beta[i], beta[j] - low[j]
+        curvature = max(diagonal[i] + diagonal[j] - 2.0 * K_i[j], _FLAT)
+        tau = min((top - slope[j]) / curvature, min(room_i, room_j))
+        beta[i] = high[i] if tau == room_i else beta[i] + tau
+        beta[j] = low[j] if tau == room_j else beta[j] - tau
+        for n in (i, j):
+            cannot_rise[n] = 0.0 if beta[n] < high[n] else _BARRED
+            cannot_fall[n] = 0.0 if beta[n] > low[n] else _BARRED
+
+        # 4. Update every slope, in double precision even if K is in single.
+        K_j = K[slots[j]]
+        for n in range(len(beta)):
+            slope[n] -= tau * (np.float64(K_i[n]) - np.float64(K_j[n]))
+    return max_steps
+
+
+@compiled_with_caller
+def _largest_slope(slope: np.ndarray, cannot_rise: np.ndarray, last_top: float) -> int:
+    """The row with the largest slope, among those that can rise."""
+    best = -(2**63 - 1)
+    for n in range(len(slope)):
+        # Measured from the last maximum, the 12 digits of a key are those that differ.
+        best = max(best, _key(slope[n] - last_top - cannot_rise[n], n))
+    return best & _POSITION
+
+
+@compiled_with_caller
+def _largest_gain(
+    K_i: np.ndarray,
+    K_ii: float,
+    diagonal: np.ndarray,
+    slope_i: float,
+    slope: np.ndarray,
+    cannot_fall: np.ndarray,
+    tol: float,
+) -> int:
+    """The best partner for row i (Fan, Chen and Lin, 2005), or −1 if the violation is in tol."""
+    best = n_violators = 0
+    for n in range(len(slope)):
+        difference = max(slope_i - slope[n] - cannot_fall[n], 0.0)
+        curvature = max(K_ii + diagonal[n] - 2.0 * K_i[n], _FLAT)
+        best = max(best, _key(difference * difference / curvature, n))  # eq-7-second-order
+        n_violators += difference > tol  # eq-7-violation
+    return best & _POSITION if n_violators else -1
+
+
+@compiled_with_caller
+def _key(value: float, position: int) -> np.int64:
+    """An integer that sorts as the value does, with the position in its lowest bits.
+
+    A search for the largest value and its position does not vectorize, but an integer maximum does.
+    """
+    bits = np.float64(value).view(np.int64)
+    ordered = bits ^ (2**63 - 1) if bits < 0 else bits
+    return (ordered & ~_POSITION) | position
+
+
+class WholeSMO:
+    """Solves the dual (eq-7-dual) on a kernel matrix (N, N) small enough to hold whole.
+
+    The labels y are (N,). Kernel rows are kept between calls, which may have any costs.
     """
 
-    def __init__(self, gram: Gram, y: np.ndarray, memory: float) -> None:
-        self.gram, self.y, self._memory = gram, y, memory
-        single = len(y) >= _ROWS_FOR_SINGLE_PRECISION and gram.single_precision_error is not None
-        self._dtype: type = np.float32 if single else np.float64
-        self._cache: RowCache | None = None
-        self._features = gram.features
-        self._descent = None
-        if self._features is not None:
-            self._descent = CoordinateDescent(self._features, gram.diagonal, y)
+    def __init__(self, gram: Gram | StoredPart, y: np.ndarray) -> None:
+        self._exact = len(y) <= MOST_ROWS_FOR_EXACT
+        self.gram, self.y, self._K = gram, y, LazyRows(gram)
+        if self._exact or isinstance(gram, StoredPart):
+            self._K.whole()
+
+    @staticmethod
+    def fits(n_rows: int, memory: float) -> bool:
+        """Whether K is small enough, and ``memory`` holds it and the active-set method's factor."""
+        return n_rows <= MOST_ROWS and 2 * 8 * n_rows**2 <= memory
 
     def solve(
         self, C: np.ndarray, stopping: Stopping, start: SVMSolution | None = None
     ) -> SVMSolution:
         """Rows where ``C`` (N,) is 0 are left out, but get scores. ``start`` may be infeasible."""
-        run = self._started(C, stopping.tol, start)
-        # Ordinary problems need far fewer blocks than rows, so this limit only ends a crawl.
-        limit = stopping.limit(3000 + len(C))
-        while True:
+        y, diagonal, box = self.y, self.gram.diagonal, Box.of(self.y, C)
+        beta = np.zeros(len(y)) if start is None else box.feasible(start.beta, y - start.K_beta)
+        K_beta = beta if start is None else self._K.times(beta)
+        goal, solutions = stopping.tol, []
+        for n_iter in range(1, min(stopping.limit(_MOST_ROUNDS), _MOST_ROUNDS) + 1):
             checkpoint()
-            violation = run.box.violation(run.beta, run.slope)
+            beta, slope = beta.copy(), y - K_beta
+
+            # Take SMO's steps, for as long as they are the quickest way.
+            aim = ROUGH_TOL if self._exact else goal / 2
+            tol, limit = max(aim, rounding_floor(beta, diagonal)), STEPS_PER_ROW * len(y)
+            too_slow = self._take_steps(box, beta, slope, tol, limit) == limit
+            if too_slow and (limit := extra_steps(self.gram, np.flatnonzero(box.is_free(beta)))):
+                too_slow = self._take_steps(box, beta, slope, tol, limit) == limit
+
+            # Finish by the active-set method.
+            floor = rounding_floor(beta, diagonal)
+            if self._exact or too_slow or aim < floor:
+                # The floor is that of the worst row, so later rounds go up to three digits below.
+                tol = max(0.0 if self._exact else aim, floor / 4 ** (n_iter - 1))
+                active_set.finish(self._K.whole(), box, beta, slope, tol)
+
+            # Certify the result on fresh scores, not on a sum of rounded steps.
+            K_beta = self._K.times(beta)
+            solution = certify(y, C, diagonal, beta, K_beta, stopping.tol, n_iter)
+            if solution.converged and (solution.gap <= EXACT_GAP or not self._exact):
+                return solution
+            solutions.append(solution)
+            if floor > HOPELESS_NOISE:
+                break
+            violation = box.violation(beta, y - K_beta)
             stopping.report(violation)
-            floor = rounding_floor(run.beta, self.gram.diagonal)
-            n_stalls = run.n_stalls if stopping.max_iter is None else 0
-            last = run.n_iter + _BLOCKS_PER_STALL * n_stalls >= limit or run.idle > _IDLE_BLOCKS
-            last |= violation <= floor or floor > HOPELESS_NOISE
-            if last or violation <= run.goal:
-                if self._single_precision_fails(run, run.rows_in_doubt()):
-                    continue
-                if self.gram.has_cheap_products:
-                    run.K_beta = self.gram.multiply(run.beta)
-                state = run.beta, run.K_beta, run.tol, run.n_iter
-                solution = certify(self.y, C, self.gram.diagonal, *state)
-                if solution.converged or last or run.goal < floor:
-                    return solution._replace(rounding=run.rounding)
-                run.goal = tighter_goal(violation, solution.gap, run.tol)
-            elif run.n_iter % _BLOCKS_PER_CHECK == _BLOCKS_PER_CHECK - 1:
-                support = np.flatnonzero(run.beta)
-                self._single_precision_fails(run, support[:: len(support) // _ROWS_PER_CHECK + 1])
-            self._solve_block(run, max(run.goal / 2, violation / _BLOCK_GAIN, floor))
+            goal = min(goal, tighter_goal(violation, solution.gap, stopping.tol))
+        return best_of(solutions)._replace(n_iter=len(solutions))
 
-    def _started(self, C: np.ndarray, tol: float, start: SVMSolution | None) -> "_Run":
-        run = _Run(self.y, C, tol)
-        if start is not None:
-            run.beta, run.K_beta = start.beta, start.K_beta
-            run.rounding += start.rounding
-            self._move(run, run.box.feasible(run.beta, run.slope))
-        if self._descent is not None:
-            beta = self._descent.improve(run.box, run.beta, start.bias if start else 0.0, tol / 4)
-            self._move(run, run.box.feasible(beta, self.y - self.gram.multiply(beta)))
-            run.block, run.n_iter = np.flatnonzero(run.box.is_free(run.beta)), 1
-        return run
-
-    def _solve_block(self, run: "_Run", aim: float) -> None:
-        run.n_iter += 1
-        if (L := self._factor_worth_using(run)) is not None:
-            return self._solve_with_factor(run, L)
-        run.block = choose_block(run.box, run.beta, run.slope, run.block, run.n_iter)
-        K = self.gram.block(run.block, run.block, self._dtype)
-        box, beta, slope = run.box.part(run.block), run.beta[run.block], run.slope[run.block]
-        rows = K, np.arange(len(K)), K.diagonal().astype(float)
-        steps = partial(take_steps, *rows, *box, beta, slope, aim)
-        if stalls(steps, box, beta, self.gram, run.block):
-            run.n_stalls += 1
-            K = K if self._dtype is np.float64 else self.gram.block(run.block, run.block)
-            active_set.finish(K, box, beta, slope, aim, active_set.STEPS_PER_ROW * len(beta))
-        moved = run.beta.copy()
-        moved[run.block] = beta
-        self._move(run, moved)
-
-    def _factor_worth_using(self, run: "_Run") -> np.ndarray | None:
-        """The thin factor, once the blocks have cost what the interior-point method would."""
-        # Ten visits to every row, and some blocks to settle, are more than ordinary problems need.
-        crawling = run.n_iter > 100 + 10 * len(self.y) // BLOCK
-        if run.used_factor or not (crawling or run.n_stalls > _FEW_STALLS):
-            return None
-        L = self._thin_factor
-        if L is None or crawling or run.n_stalls > _STALLS_PER_COLUMN * L.shape[1]:
-            return L
-        return None
-
-    def _solve_with_factor(self, run: "_Run", L: np.ndarray) -> None:
-        used, moved = np.flatnonzero(run.C), run.beta.copy()
-        state = run.box.part(used), run.beta[used], run.slope[used]
-        K, limit = interior_point.Factored(L[used]), interior_point.MOST_ITERATIONS
-        moved[used] = interior_point.improve(K, *state, limit, lambda gap: None)[0]
-        run.beta, run.used_factor = moved, True
-        run.block = np.flatnonzero(run.box.is_free(moved))
-        self._use_double_precision(run)
-
-    @cached_property
-    def _thin_factor(self) -> np.ndarray | None:
-        """``L`` (N, rank) with ``L Lᵀ`` equal to K up to rounding, if there is a thin one."""
-        self._cache = None  # its memory is needed
-        # The interior-point method holds up to eight arrays of L's size.
-        width = min(_THIN, len(self.y) // 4, int(self._memory / (8 * 8 * len(self.y))))
-        if len(self.y) <= BLOCK or width < 1:
-            return None
-        if isinstance(self._features, np.ndarray) and self._features.shape[1] <= width:
-            return self._features
-        L = pivoted_cholesky(self.gram, width)
-        missed = 1 - np.einsum("ij,ij->", L, L) / self.gram.diagonal.sum()
-        return L if missed < 1e-7 else None  # a few blocks mend an error of this size
-
-    def _move(self, run: "_Run", beta: np.ndarray) -> None:
-        change = beta - run.beta
-        if self.gram.has_cheap_products:
-            run.K_beta = run.K_beta + self.gram.multiply(change)
-        else:
-            if self._cache is None:
-                factor = vars(self).get("_thin_factor")
-                reserved = 0 if factor is None else 4 * factor.nbytes  # with its working copies
-                self._cache = RowCache(self.gram, self._memory - reserved, self._dtype)
-            rows = np.flatnonzero(change)
-            product, error = self._cache.combine(rows, change[rows], run.box.is_free(beta)[rows])
-            run.K_beta, run.rounding = run.K_beta + product, run.rounding + error
-        run.beta = beta
-        run.idle = 0 if run.dual > run.best_dual else run.idle + 1
-        run.best_dual = max(run.best_dual, run.dual)
-
-    def _single_precision_fails(self, run: "_Run", rows: np.ndarray) -> bool:
-        """Make these rows' scores exact. If they were far out, give single precision up."""
-        rows = rows[run.rounding[rows] > 0]
-        if len(rows) == 0:
-            return False
-        exact = self.gram.multiply(run.beta, rows)
-        fails = bool(np.abs(exact - run.K_beta[rows]).max() > run.tol / 2)
-        run.K_beta = run.K_beta.copy()
-        run.K_beta[rows], run.rounding[rows], run.best_dual = exact, 0.0, -np.inf
-        if fails:
-            self._use_double_precision(run)
-        return fails
-
-    def _use_double_precision(self, run: "_Run") -> None:
-        if self._dtype is not np.float64:
-            self._dtype, self._cache = np.float64, None
-        run.K_beta, run.best_dual, run.idle = self.gram.multiply(run.beta), -np.inf, 0
-        run.rounding = np.zeros(len(self.y))
+    def _take_steps(
+        self, box: Box, beta: np.ndarray, slope: np.ndarray, tol: float, max_steps: int
+    ) -> int:
+        """``take_steps`` on the known rows of K, which the worst violators join in batches."""
+        K, steps = self._K, 0
+        problem = K.values, K.slots, self.gram.diagonal, *box, beta, slope
+        if K.is_whole:
+            return take_steps(*problem, tol, max_steps)
+        while steps < max_steps:
+            rising = np.where(beta < box.high, slope, -np.inf)
+            falling = np.where(beta > box.low, slope, np.inf)
+            if not (violation := rising.max() - falling.min()) > tol:
+                break
+            # Once the known rows have moved, they nearly agree on the bias.
+            is_known = K.slots >= 0
+            among = is_known if beta.min() < 0 < beta.max() else slice(None)
+            bias = (rising[among].max() + falling[among].min()) / 2
+            count = min(max(K.n_known, _FIRST_BATCH), _LARGEST_BATCH) // 2  # on each side
+            sides = [_worst(excess, is_known, count) for excess in (rising - bias, bias - falling)]
+            rows = np.concatenate(sides)
+            K.compute(rows)
+            aim, limit = tol, max_steps - steps
+            if len(rows) >= count:  # more are waiting, so a rough value for each is enough
+                aim, limit = max(tol, violation / PARTIAL_GAIN), min(2 * len(rows), limit)
+            taken = take_steps(*problem, aim, limit)
+            steps += taken
+            if taken == 0 and len(rows) == 0:  # rounding hides the last violator
+                break
+        return steps
 
 
-class _Run:
-    """The state of one call to ``solve``."""
+def _worst(excess: np.ndarray, is_known: np.ndarray, count: int) -> np.ndarray:
+    """At most ``count`` rows that are not yet known: those with the largest positive excess."""
+    rows = ((excess > 0) & ~is_known).nonzero()[0]
+    return rows if len(rows) <= count else rows[excess[rows].argpartition(-count)[-count:]]
 
-    def __init__(self, y: np.ndarray, C: np.ndarray, tol: float) -> None:
-        self.y, self.C, self.box, self.tol = y, C, Box.of(y, C), tol
-        self.beta, self.K_beta, self.rounding = np.zeros((3, len(y)))
-        self.block: np.ndarray = np.empty(0, dtype=int)
-        self.goal = tol  # for the violation; tightened until the gap is within tol too
-        self.n_iter = self.n_stalls = self.idle = 0
-        self.best_dual, self.used_factor = -np.inf, False
 
-    @property
-    def slope(self) -> np.ndarray:
-        return self.y - self.K_beta
+def extra_steps(gram: Gram | StoredPart, free: np.ndarray) -> int:
+    """The steps of SMO that would cost as much as the active-set method on these free rows.
 
-    @property
-    def dual(self) -> float:
-        return float(self.beta @ (self.y - self.K_beta / 2))
+    If they are few or of low rank, that method is cheap and the answer is 0. Otherwise it takes
+    a step for each free row, which reads every free row of K at a quarter of an SMO step each.
+    """
+    if len(free) <= _LOW_RANK:
+        return 0
+    K = gram.block(free[:_LOW_RANK], free[:_LOW_RANK])
+    rank = lapack.dpstrf(K, tol=active_set.INDEPENDENT * np.median(K.diagonal()))[2]
+    return 0 if rank < _LOW_RANK else len(free) ** 2 // 4
 
-    def rows_in_doubt(self) -> np.ndarray:
-        return rows_in_doubt(self.box, self.beta, self.slope, self.rounding, self.tol)
+
+from .working_set import WorkingSetSMO  # noqa: E402, F401  # STUB
