@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._budget import limited_to
 from .._checks import all_or_nothing, check_positive
-from .._data.encoder import Encoder, fitted_encoder
 from .._data.folds import is_splitter, tuning_folds
 from .._data.training_set import TrainingSet, training_set
 from .._fitting.learning.importance import importances
@@ -23,10 +22,11 @@ from .._fitting.learning.size import affordable_landmarks
 from .._fitting.progress import progress_bar
 from .._lazy import refuse_lazy
 from .._model.expansion import expansion_of
-from .._model.table_kernel import TableKernel
 from .._tables.cells import columns_of, has_names
 from .._threads import own_threads
 from ..kernels import Laplacian
+from ..learned_kernel.encoder import Encoder, fitted_encoder
+from ..learned_kernel.kernel import TableKernel
 from ._held_out import HoldsRowsOut, by_value
 from ._klr_base import BaseKLR
 

@@ -6,11 +6,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from svmlib import KernelLogisticRegression, kernels
-from svmlib._data.encoder import fitted_encoder
 from svmlib._fitting.learning.sample import Sample
 from svmlib._fitting.learning.terms import Rough, Smooth
-from svmlib._model.table_kernel import TableKernel
 from svmlib._tables.cells import columns_of
+from svmlib.learned_kernel.encoder import fitted_encoder
+from svmlib.learned_kernel.kernel import TableKernel
 from svmlib.solvers.klr.evidence import evidence
 from svmlib.solvers.klr.held_out_fit import held_out_fit
 

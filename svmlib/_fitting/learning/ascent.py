@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..._budget import at_once
-from ..._data.variables import Variable
+from ...learned_kernel.encoder import Variable
 from ...solvers.klr.evidence import Start, evidence
 from ...solvers.klr.held_out_fit import held_out_fit
 from ..progress import Progress

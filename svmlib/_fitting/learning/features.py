@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..._data.variables import Category, Number, Variable
+from ...learned_kernel.encoder import Category, Number, Variable
 from .sample import Sample
 
 WARP_POINTS = 16  # the log slope is linear between this many ranks

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._data.dependence import Dependence
-from ..._data.encoder import Encoder
 from ..._data.folds import Fold, found_folds
 from ..._data.training_set import TrainingSet
-from ..._model.table_kernel import TableKernel
 from ...kernels import Kernel, Laplacian, Scaled
+from ...learned_kernel.encoder import Encoder
+from ...learned_kernel.kernel import TableKernel
 from ..klr_problem import Options
 from ..progress import Progress
 from .ascent import learned_terms

@@ -9,8 +9,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..._data.variables import Variable
 from ...kernels import Kernel, Laplacian, Matern
+from ...learned_kernel.encoder import Variable
 from .features import WARP_POINTS, FeatureMap, Layout
 from .sample import Sample
 

@@ -1,0 +1,1 @@
+"""What a fitted ``AutoKernelClassifier`` keeps in ``kernel_``. Saved models name these modules."""

@@ -1,0 +1,92 @@
+"""The kernel that ``AutoKernelClassifier`` learns."""
+
+from collections.abc import Callable
+from typing import Any
+
+import joblib
+import numpy as np
+
+from .._budget import at_once
+from .._gram import Gram
+from .._gram.tables import Table
+from .._threads import slices
+from ..kernels import Kernel
+from ..kernels._base import TiledKernel, TileGradient
+from .encoder import Category, Encoder
+
+
+class TableKernel(TiledKernel):
+    """A kernel on the rows of a raw table: ``kernel(encode(x), encode(y))``.
+
+    ``heights`` holds a list for each term of ``kernel``, with an array for each variable of
+    ``encoder``. A number gives one feature, which has these heights at its knots and is linear
+    between them. A category's array has a row of features for each level in turn, and a last row
+    for all other levels. Learning gives it one feature: a code that ``kernel`` tests for equality.
+    """
+
+    hyperparameters = ("kernel",)
+    reads_own_rows = True
+
+    def __init__(self, encoder: Encoder, heights: list[list[np.ndarray]], kernel: Kernel) -> None:
+        self.encoder = encoder
+        self.heights = heights
+        self.kernel = kernel
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # Release 0.2.0 gave a category an indicator for each level, and stored only their heights.
+        self.heights = [
+            [
+                np.eye(len(height) + 1, len(height)) * height
+                if isinstance(variable, Category) and height.ndim == 1
+                else height
+                for variable, height in zip(self.encoder.variables, term)
+            ]
+            for term in self.heights
+        ]
+
+    def encode(self, X: Any) -> np.ndarray:
+        return self.features(self.encoder.positions(X))
+
+    def by_parts(
+        self, function: Callable[[np.ndarray], np.ndarray], X: Any, n_scores: int
+    ) -> np.ndarray:
+        """``function(encode(X))``, on as many rows at a time as there is room for."""
+        # The table is read whole, for one warning and for errors that count its rows.
+        positions = self.encoder.positions(X)
+        width = sum(height.size // len(height) for term in self.heights for height in term)
+        # The features are held twice while they are stacked, and a link copies the scores.
+        parts = slices(len(positions), at_once(len(positions), 8 * (2 * width + 4 * n_scores)))
+        first = function(self.features(positions[parts[0]]))
+        if len(parts) == 1:
+            return first
+        result = np.empty((len(positions), *first.shape[1:]), first.dtype)
+        result[parts[0]] = first
+        for rows in parts[1:]:
+            result[rows] = function(self.features(positions[rows]))
+        return result
+
+    def features(self, positions: np.ndarray) -> np.ndarray:
+        """From the encoder's positions, term after term. Without variables, they are all 0."""
+        parts = [
+            height[np.minimum(own.astype(int), len(height) - 1)]
+            if isinstance(variable, Category)
+            else np.interp(own, np.arange(len(height)), height)
+            for term in self.heights
+            for variable, own, height in zip(self.encoder.variables, positions.T, term)
+        ]
+        return np.column_stack(parts) if parts else np.zeros((len(positions), 1))
+
+    def gram(self, X: Table, Y: Table, centred: bool = False) -> Gram:
+        return self.kernel.gram(X, Y)
+
+    def tile_gradient(self, G: np.ndarray, X: Table, Y: Table) -> TileGradient:
+        return TileGradient(self.kernel.tile_gradient(G, X, Y).theta)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"<TableKernel on {len(self.encoder.kinds)} columns>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TableKernel) and joblib.hash(self) == joblib.hash(other)
+
+    __hash__ = Kernel.__hash__
