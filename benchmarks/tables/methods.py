@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from svmlib import AutoKernelClassifier, KernelLogisticRegressionCV
+from svmlib._fitting.learning.terms import Rough, Smooth
 
 Predictor = Callable[[pd.DataFrame, np.ndarray, pd.DataFrame], np.ndarray]
 
@@ -121,11 +122,9 @@ METHODS: dict[str, Predictor] = {
     method.__name__: method for method in (auto, lightgbm, catboost, klr, logistic)
 }
 ABLATIONS: dict[str, Predictor] = {
-    "no-rough-term": partial(auto, rough=False),
-    "no-smooth-term": partial(auto, smooth=False),
+    "no-rough-term": partial(auto, terms=(Smooth,)),
+    "no-smooth-term": partial(auto, terms=(Rough,)),
     "no-warps": partial(auto, warp_sd=0.0),
     "evidence-only": partial(auto, held_out_share=0.0),
     "wide-scale-prior": partial(auto, scale_sd=3.0),
-    "fixed-priors": partial(auto, adapts=False),
-    "no-optimism-factor": partial(auto, corrects_optimism=False),
 }

@@ -1,5 +1,6 @@
 """Kernel logistic regression on a raw table, with a kernel that is learned from it."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
@@ -14,11 +15,11 @@ from .._budget import limited_to
 from .._checks import all_or_nothing, check_positive
 from .._data.folds import is_splitter, tuning_folds
 from .._data.training_set import TrainingSet, training_set
+from .._fitting.landmarks import ARRAYS_OF_SCORES
+from .._fitting.learning.ascent import Method, learn_kernel
 from .._fitting.learning.importance import importances
-from .._fitting.learning.learn import final_lam, learn
-from .._fitting.learning.method import Method
-from .._fitting.learning.sample import merged
-from .._fitting.learning.size import affordable_landmarks
+from .._fitting.learning.penalty import choose_lam
+from .._fitting.learning.sample import distinct_rows
 from .._fitting.progress import progress_bar
 from .._lazy import refuse_lazy
 from .._model.expansion import expansion_of
@@ -27,8 +28,14 @@ from .._threads import own_threads
 from ..kernels import Laplacian
 from ..learned_kernel.encoder import Encoder, fitted_encoder
 from ..learned_kernel.kernel import TableKernel
+from ..solvers.klr import primal
 from ._held_out import HoldsRowsOut, by_value
 from ._klr_base import BaseKLR
+
+_FEWEST_LANDMARKS = 20  # whatever the limit: fewer make no useful model
+# A factor's time is cubic in the landmarks, and there is one for each column of scores. This many
+# for one column keep a fit of 100,000 rows within minutes.
+_MOST_LANDMARKS = 3600
 
 
 class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
@@ -71,15 +78,8 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     """
 
     # The arguments of KernelLogisticRegression that this class settles itself.
-    kernel, solver, tol, max_iter, class_weight, fit_intercept = (
-        None,
-        "auto",
-        1e-8,
-        None,
-        None,
-        True,
-    )
-    n_landmarks = None
+    solver, tol, fit_intercept = "auto", 1e-8, True
+    kernel = max_iter = class_weight = n_landmarks = None
     _method = Method()
     kernel_: TableKernel
 
@@ -110,31 +110,39 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
         """
         check_positive("memory_limit", self.memory_limit)
         with all_or_nothing(self), own_threads(), limited_to(self._memory):
+            # 1. Read the table: a number by its place among the quantiles, text by its level.
             options = self._options()
             data, encoder = self._read(X, y, sample_weight)
-            in_own_units = replace(data, X=encoder.values(data.X))
-            dependence = self._dependence(in_own_units, groups, encoder)
-            del in_own_units  # a copy of the table
+
+            # 2. Find the rows that must be held out together.
+            dependence = self._dependence(replace(data, X=encoder.values(data.X)), groups, encoder)
             data, encoder = self._without_variables(data, encoder, dependence.row_numbers)
-            self.n_landmarks_ = affordable_landmarks(data, options.memory)
+            self.n_landmarks_ = _affordable_landmarks(data, options.memory)
             options = options._replace(n_landmarks=self.n_landmarks_)
             if self.n_landmarks_ is not None:
                 data, dependence = by_value(data, dependence)
-            folds = []
+            folds = []  # which means leave-one-out
             if self.cv is not None or not dependence.allows_leave_one_out:
                 folds = tuning_folds(self.cv, data, dependence, y, groups, options.seed)
             is_grouped = dependence.has_groups or is_splitter(self.cv)
-            rows = merged(data, dependence, folds if is_grouped else [])
-            method = self._method._replace(fold_share=dependence.share_of_evidence(data.labels))
-            with progress_bar(
-                self.verbose, type(self).__name__, 2 + max(len(folds), 1)
-            ) as progress:
-                learned = learn(encoder, rows, not folds, method, options, progress)
-                data = replace(data, X=learned.kernel.features(data.X), kernel=learned.kernel)
+            rows = distinct_rows(data, dependence, folds if is_grouped else [])
+
+            n_runs = 2 + max(len(folds), 1)
+            with progress_bar(self.verbose, type(self).__name__, n_runs) as progress:
+                # 3. Learn the kernel's scales, widths and warps by gradient steps.
+                fold_weight = dependence.share_of_evidence(data.labels)
+                learned = learn_kernel(encoder, rows, fold_weight, self._method, options, progress)
                 self.classes_, self.kernel_ = data.classes, learned.kernel
-                self.lam_ = final_lam(learned, data, dependence, folds, options, progress)
+                data = replace(data, X=self.kernel_.features(data.X), kernel=self.kernel_)
+
+                # 4. Choose λ on held-out rows.
+                self.lam_ = choose_lam(learned, rows, data, dependence, folds, options, progress)
+                del learned  # the last fit may need its memory
+
+                # 5. Fit KLR to all rows.
                 self._fit_at(self.lam_, data, options, progress)
-            self.feature_importances_ = importances(learned, expansion_of(self), rows, options.seed)
+            expansion = expansion_of(self)
+            self.feature_importances_ = importances(self.kernel_, expansion, rows, options.seed)
         return self
 
     @property
@@ -180,3 +188,19 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
             check_is_fitted(self, "kernel_")
         with limited_to(self._memory):
             return self.kernel_.by_parts(function, X, len(self.classes_))
+
+
+def _affordable_landmarks(data: TrainingSet, memory: float) -> int | None:
+    """None if the kernel matrix fits. Otherwise as many as have room for their kernel values."""
+    n_rows, n_columns = len(data.rows), 1 if len(data.classes) == 2 else len(data.classes)
+    # A triangle in double precision. With many classes, the solver's arrays of scores take more.
+    if max(4 * n_rows, 2 * 8 * ARRAYS_OF_SCORES * n_columns) * n_rows <= memory:
+        return None
+
+    def needed(count: int) -> int:
+        return 8 * n_rows * (count + ARRAYS_OF_SCORES * n_columns) + primal.bytes_needed(
+            count, n_columns
+        )
+
+    most = min(n_rows, int(_MOST_LANDMARKS / n_columns ** (1 / 3)))
+    return max(bisect_right(range(most), memory, key=needed) - 1, _FEWEST_LANDMARKS)

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from svmlib import AutoKernelClassifier, KernelLogisticRegression, _budget, _threads
 from svmlib._data.dependence import neighbours
-from svmlib._fitting.learning.method import Method
+from svmlib._fitting.learning.ascent import Method
 from svmlib.learned_kernel.kernel import TableKernel
 
 

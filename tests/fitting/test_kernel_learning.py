@@ -74,11 +74,11 @@ def test_a_term_matches_its_kernel_object_and_has_its_gradient(kind):
 
     def plain():
         term.update()
-        kernel = TableKernel(encoder, [term.map.heights()], term.scale * term.kernel)
+        kernel = TableKernel(encoder, [term.heights()], term.scale * term.kernel)
         return kernel.kernel(kernel.features(rows.positions))
 
     expected = plain()
-    K, gradient = term.matrix(term.map.layout(rows.positions))
+    K, gradient = term.matrix(term.layout(rows.positions))
     assert_allclose(K, expected, rtol=1e-5)
     G = rng.normal(size=(N, N)).astype(np.float32)
     for name, slope in gradient(G + G.T).items():
@@ -101,9 +101,9 @@ def test_a_term_on_categories_equals_its_kernel_on_indicators(kind, plain, heigh
     term.update()
     heights = height * term.start_factor(6) / widths
     indicators = (rows.positions[:, :, None] == np.arange(7)) * heights[:, None]
-    K = term.matrix(term.map.layout(rows.positions))[0]
+    K = term.matrix(term.layout(rows.positions))[0]
     assert_allclose(K, term.scale * plain(indicators.reshape(len(K), -1)), rtol=1e-5)
-    assert term.map.layout(rows.positions).codes.shape == (N, 6)
+    assert term.layout(rows.positions).codes.shape == (N, 6)
 
 
 @pytest.mark.parametrize("kernel", [kernels.Laplacian(0.3), kernels.Matern(0.3)], ids=str)

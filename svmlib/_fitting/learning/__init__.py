@@ -1,1 +1,5 @@
-"""Learning a kernel for a raw table, and the λ that goes with it."""
+"""The steps of ``AutoKernelClassifier.fit``, which chapter 9 describes.
+
+``ascent.py`` learns the kernel: a sum of ``terms.py``'s terms, on the rows of ``sample.py``.
+``penalty.py`` then chooses λ, and ``importance.py`` says which columns the fitted model uses.
+"""

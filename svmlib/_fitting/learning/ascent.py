@@ -1,36 +1,136 @@
-"""Gradient ascent on the kernel's parameters: the evidence and leave-one-out, plus a log prior.
+"""Learning a kernel: Adam climbs the marginal likelihood (eq-9-evidence) plus a log prior.
 
-Both take the rows as independent. Where they are not, the held-out loss of folds takes their place.
+This is chapter 9's ``learn``, on a block of rows at a time, and with the leave-one-out loss mixed
+in. Both take the rows as independent. Where they are not, the loss on folds takes their place.
 """
 
-from functools import lru_cache
+import operator
+from functools import lru_cache, reduce
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from ..._budget import at_once
-from ...learned_kernel.encoder import Variable
+from ...kernels import Kernel, Laplacian, Scaled
+from ...learned_kernel.encoder import Encoder
+from ...learned_kernel.kernel import TableKernel
 from ...solvers.klr.evidence import Start, evidence
 from ...solvers.klr.held_out_fit import held_out_fit
+from ..klr_problem import Options
 from ..progress import Progress
-from .features import Layout
-from .method import Method
 from .sample import Sample, pairs_of
-from .terms import START_SCALE, Parameters, Rough, Smooth, Term
+from .terms import Layout, Parameters, Rough, Smooth, Term
 
-MODE_TOL = 0.3  # nats; the next step moves the mode farther than this
-_RATES = {"scale": 0.3, "common": 0.14, "widths": 0.2, "warps": 0.14}
-_MOMENTUM, _MEMORY = 0.7, 0.95  # Adam's β₁ and β₂, short enough for a few dozen steps
-_COMMON_SD = 2.0  # of the prior on the common log width, which the rows determine well
-_SMALL_SCALE_SD = 2.0  # below its start, so that a term that is not needed can fade
-_CAUTIOUS_STEPS = 8  # after these, the signal is known well enough
-# Between these shares of the labels' entropy that the model explains, the priors widen.
-_NOISY, _CLEAR = 0.25, 0.55
-_NARROWEST = 0.45  # of the priors on widths and warps, for noisy labels
-_NATS_FOR_HELD_OUT = 600.0  # with less information than this, leave-one-out is too noisy a guide
+_BLOCK_ROWS = 1000  # for a pair of classes; a step's cost is cubic in them
+_MOST_ROWS = 8000  # so that each block is seen four times
+_MODE_TOL = 0.3  # nats; the next step moves the mode farther than this
+_FIRST_STEPS = 8  # after these, the strength of the signal is known well enough
+_NATS_FOR_HELD_OUT = 600.0
+
+
+class Method(NamedTuple):
+    """The parts of the method. The ablations of ``benchmarks.tables`` change one at a time."""
+
+    terms: tuple[type[Term], ...] = (Rough, Smooth)
+    steps: int = 32
+    """Of Adam. More fit the training rows better, but not new rows."""
+    scale_sd: float = 0.35
+    """Of the prior on a rise of a term's log scale. Where classes separate, the Laplace evidence
+    prefers a huge scale with long widths, which predicts badly. λ restores the scale afterwards."""
+    warp_sd: float = 2.0
+    """Of the prior on the log slope of a rank's warp. A standardized value gets a third of it."""
+    held_out_share: float = 0.5
+    """The weight of leave-one-out beside the evidence, for two classes. Alone, it overfits."""
+
+
+class Learned(NamedTuple):
+    kernel: TableKernel
+    terms: list[Term]
+    """The same kernel in single precision, which is quicker."""
+    sample: Sample
+    """The rows that it has seen."""
+    signal: float = 0
+
+
+def learn_kernel(
+    encoder: Encoder,
+    rows: Sample,
+    fold_weight: float,
+    method: Method,
+    options: Options,
+    progress: Progress,
+) -> Learned:
+    """If the rows have folds, their loss has the weight ``fold_weight`` beside the prior."""
+    if not encoder.variables:  # only the bias is left to fit
+        return Learned(TableKernel(encoder, [], Laplacian()), [], rows)
+    rng = np.random.default_rng(options.seed)
+    sample = rows.at_most(_MOST_ROWS, rng)
+    block_rows = min(_BLOCK_ROWS, max(sample.rows_within(options.memory) // 2, 50))
+    blocks = [Block(part, rng) for part in sample.blocks(block_rows, rng)]
+    terms = [kind(encoder.variables, sample, method.warp_sd) for kind in method.terms]
+    optimizers = [Adam(term.parameters) for term in terms]
+    # With more classes, more scores share each width, so leave-one-out overfits less.
+    held_out_share = method.held_out_share ** (1 / np.sqrt(sample.labels.max()))
+
+    @lru_cache(at_once(len(blocks), 40 * blocks[0].rows.positions.size))  # 40 bytes for a cell
+    def layout(block: Block) -> Layout:
+        return terms[0].layout(block.rows.positions)
+
+    signal = trust = 0.0
+    for step in range(method.steps):
+        if step == _FIRST_STEPS:
+            signal, trust = _signal(blocks)
+        block = blocks[step % len(blocks)]
+        matrices, gradients = zip(*(term.matrix(layout(block)) for term in terms))
+        K = sum(matrices[1:], matrices[0])
+        if sample.roles.size:
+            G = block.fold_gradient(K) * np.float32(fold_weight)
+        else:
+            G = block.evidence_gradient(K, trust * held_out_share)  # eq-9-gradient
+        G *= block.factor * len(blocks)  # the block stands for the whole sample
+
+        decay = min(1, 2 * (1 - step / method.steps) + 0.05)  # so that the blocks' noise dies out
+        for term, optimizer, gradient in zip(terms, optimizers, gradients):
+            slopes, sd = gradient(G), _prior_sd(term, signal, method)
+            for name, value in term.parameters.items():
+                slopes[name] -= value / sd[name] ** 2  # that of the log prior
+            optimizer.step(slopes, decay)
+            term.update()
+        progress.advance(1 / method.steps)
+    return Learned(_table_kernel(encoder, terms), terms, sample, signal)
+
+
+def _signal(blocks: list["Block"]) -> tuple[float, float]:
+    entropy = sum(block.entropy for block in blocks)
+    explained = entropy - sum(block.held_out_loss for block in blocks)
+    clarity = float(np.clip((explained / entropy - 0.25) / (0.55 - 0.25), 0, 1))
+    return clarity, clarity * min(max(explained, 0) / _NATS_FOR_HELD_OUT, 1) ** 2
+
+
+def _prior_sd(term: Term, signal: float, method: Method) -> dict[str, float]:
+    """The standard deviation of each parameter's Gaussian prior. Chapter 9 gives all of them 2."""
+    narrowing = 0.45 + (1 - 0.45) * signal  # noisy labels could fit widths and warps by chance
+    return {
+        # A term that is not needed may fade freely.
+        "scale": method.scale_sd if term.parameters["scale"][0] > 0 else 2.0,
+        "common_width": 2.0,
+        "widths": 2.0 * narrowing,
+        "warps": narrowing,
+    }
+
+
+def _table_kernel(encoder: Encoder, terms: list[Term]) -> TableKernel:
+    """The sum of the terms, each on its own span of the features."""
+    width = len(encoder.variables)
+    parts: list[Kernel] = [
+        Scaled(term.kernel.on_columns(index * width + np.arange(width)), term.scale)
+        for index, term in enumerate(terms)
+    ]
+    return TableKernel(encoder, [term.heights() for term in terms], reduce(operator.add, parts))
 
 
 class Block:
-    """Some rows, with the modes that their last step found."""
+    """Some rows, whose objective is a sum over pairs of classes."""
 
     def __init__(self, rows: Sample, rng: np.random.Generator) -> None:
         self.rows = rows
@@ -38,14 +138,14 @@ class Block:
         self.entropy = self.factor * sum(pair.entropy(pair.rows.weight) for pair in self.pairs)
         self.held_out_loss = self.entropy
 
-    def gradient(self, K: np.ndarray, held_out_share: float) -> np.ndarray:
-        """G for the sum over the pairs of classes."""
+    def evidence_gradient(self, K: np.ndarray, held_out_share: float) -> np.ndarray:
+        """G for a mixture of the log marginal likelihood and minus the leave-one-out loss."""
         G, self.held_out_loss = np.zeros_like(K), 0.0
         for pair in self.pairs:
             found = evidence(
                 *(pair.cut(K), pair.labels, pair.rows.weight),
                 start=pair.start,
-                tol=MODE_TOL,
+                tol=_MODE_TOL,
                 held_out_share=held_out_share,
             )
             pair.start = Start(found.beta, found.bias)
@@ -62,11 +162,11 @@ class Block:
                 train, test = weight * (role < 0), weight * (role > 0)
                 if test.any() and len(np.unique(pair.labels[role < 0])) == 2:
                     start = pair.fold_starts.get(fold)
-                    found = held_out_fit(own, pair.labels, train, test, start, MODE_TOL)
+                    found = held_out_fit(own, pair.labels, train, test, start, _MODE_TOL)
                     pair.fold_starts[fold] = found.start
                     self.held_out_loss -= self.factor * found.gain
                     factors.append(found.factors)
-            if factors:
+            if factors:  # G is the symmetric part of the sum of their outer products
                 left, right = np.transpose(factors, (2, 1, 0)).astype(K.dtype)
                 pair.add(np.hstack([left, right]) @ np.hstack([right, left]).T / 2, G)
         # Repeated splits score a row several times, but it is still one row.
@@ -74,70 +174,23 @@ class Block:
 
 
 class Adam:
+    """Kingma and Ba's method, uphill. It changes the parameters in place."""
+
+    RATES: ClassVar = {"scale": 0.3, "common_width": 0.14, "widths": 0.2, "warps": 0.14}
+    BETA_1, BETA_2 = 0.7, 0.95  # averages short enough for a few dozen steps
+
     def __init__(self, parameters: Parameters) -> None:
-        self.parameters, self._count = parameters, 0
+        self._parameters, self._count = parameters, 0
         self._mean = {name: np.zeros(1) for name in parameters}
         self._square = {name: np.zeros(1) for name in parameters}
 
-    def step(self, gradient: Parameters, prior_sd: dict[str, float], pace: float) -> None:
+    def step(self, gradient: Parameters, decay: float) -> None:
         self._count += 1
-        for name, value in self.parameters.items():
-            slope = gradient[name] - value / prior_sd[name] ** 2
+        for name, slope in gradient.items():
             # One norm for a whole warp keeps the direction of its gradient.
             square = (slope**2).mean(axis=1, keepdims=True) if slope.ndim == 2 else slope**2
-            self._mean[name] = _MOMENTUM * self._mean[name] + (1 - _MOMENTUM) * slope
-            self._square[name] = _MEMORY * self._square[name] + (1 - _MEMORY) * square
-            mean = self._mean[name] / (1 - _MOMENTUM**self._count)
-            norm = np.sqrt(self._square[name] / (1 - _MEMORY**self._count))
-            value += pace * _RATES[name] * mean / (norm + 0.01)
-
-
-def learned_terms(
-    variables: list[Variable],
-    sample: Sample,
-    method: Method,
-    rng: np.random.Generator,
-    progress: Progress,
-) -> tuple[list[Term], float]:
-    """The terms, and the clarity of the labels. Each step takes the next block of rows."""
-    kinds = [kind for kind, used in ((Rough, method.rough), (Smooth, method.smooth)) if used]
-    terms: list[Term] = [kind(variables, sample, method.warp_sd) for kind in kinds]
-    blocks = [Block(rows, rng) for rows in sample.blocks(method.block_rows, rng)]
-
-    @lru_cache(at_once(len(blocks), 40 * blocks[0].rows.positions.size))  # 40 bytes for a cell
-    def layout(block: Block) -> Layout:
-        return terms[0].map.layout(block.rows.positions)
-
-    optimizers = [Adam(term.parameters) for term in terms]
-    clarity, trust = (0.0, 0.0) if method.adapts else (1.0, 1.0)
-    # With more classes, more scores share each width, so leave-one-out overfits less.
-    held_out_share = method.held_out_share ** (1 / np.sqrt(sample.labels.max()))
-    for step in range(method.steps):
-        if step == _CAUTIOUS_STEPS and method.adapts:
-            clarity, trust = _clarity_and_trust(blocks)
-        block = blocks[step % len(blocks)]
-        matrices, gradients = zip(*(term.matrix(layout(block)) for term in terms))
-        K = sum(matrices[1:], matrices[0])
-        if sample.roles.size:
-            G = block.fold_gradient(K) * np.float32(method.fold_share)
-        else:
-            G = block.gradient(K, trust * held_out_share)
-        G *= block.factor * len(blocks)
-
-        pace = min(1, 2 * (1 - step / method.steps) + 0.05)
-        breadth = _NARROWEST + (1 - _NARROWEST) * clarity
-        prior_sd = {"common": _COMMON_SD, "widths": breadth * method.width_sd, "warps": breadth}
-        for term, optimizer, gradient in zip(terms, optimizers, gradients):
-            prior_sd["scale"] = method.scale_sd if term.scale > START_SCALE else _SMALL_SCALE_SD
-            optimizer.step(gradient(G), prior_sd, pace)
-            term.update()
-        progress.advance(1 / method.steps)
-    return terms, clarity
-
-
-def _clarity_and_trust(blocks: list[Block]) -> tuple[float, float]:
-    """From 0 to 1: how free of noise the labels are, and how far leave-one-out can guide."""
-    entropy = sum(block.entropy for block in blocks)
-    explained = entropy - sum(block.held_out_loss for block in blocks)
-    clarity = float(np.clip((explained / entropy - _NOISY) / (_CLEAR - _NOISY), 0, 1))
-    return clarity, clarity * min(max(explained, 0) / _NATS_FOR_HELD_OUT, 1) ** 2
+            self._mean[name] = self.BETA_1 * self._mean[name] + (1 - self.BETA_1) * slope
+            self._square[name] = self.BETA_2 * self._square[name] + (1 - self.BETA_2) * square
+            mean = self._mean[name] / (1 - self.BETA_1**self._count)
+            norm = np.sqrt(self._square[name] / (1 - self.BETA_2**self._count))
+            self._parameters[name] += decay * self.RATES[name] * mean / (norm + 0.01)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,21 +10,22 @@ from ..._gram.distance import ColumnwiseGram
 from ..._model import links
 from ..._model.expansion import Expansion
 from ..._threads import parallel_map, slices
-from .learn import Learned
+from ...kernels import Kernel, Sum
+from ...learned_kernel.kernel import TableKernel
 from .sample import Sample
 
-_FEWEST_ROWS, _MOST_ROWS = 64, 500
+_FEWEST_ROWS, _MOST_ROWS = 64, 500  # the importances are means over this many random rows
 _WORK = 2e9  # over columns times vectors times features, it gives the number of rows
 _WORK_OF_A_VALUE = 100  # its exponentials and roots, counted in features
 _VALUES_AT_ONCE = 2**17  # 1 MB, so that the distances stay in the processor's cache
 
 
-def importances(learned: Learned, expansion: Expansion, rows: Sample, seed: int) -> np.ndarray:
+def importances(kernel: TableKernel, expansion: Expansion, rows: Sample, seed: int) -> np.ndarray:
     """The mean squared change in the probabilities when a column takes another row's value.
 
     The shares sum to 1. They are Sobol's total indices, normalized.
     """
-    kernel, (n_vectors, width) = learned.kernel, expansion.vectors.shape
+    n_vectors, width = expansion.vectors.shape
     variables_of = defaultdict(list)
     for index, variable in enumerate(kernel.encoder.variables):
         variables_of[variable.column].append(index)
@@ -39,7 +40,7 @@ def importances(learned: Learned, expansion: Expansion, rows: Sample, seed: int)
 
         def changes(part: slice) -> list[float]:
             swaps = [[], *variables_of.values()]
-            matrices = _swapped(learned, expansion.vectors, own[part], other[part], swaps)
+            matrices = _swapped(kernel, expansion.vectors, own[part], other[part], swaps)
             results = (_probabilities(K, expansion) for K in matrices)
             before = next(results)
             return [np.sum((after - before) ** 2) for after in results]
@@ -50,7 +51,7 @@ def importances(learned: Learned, expansion: Expansion, rows: Sample, seed: int)
 
 
 def _swapped(
-    learned: Learned,
+    kernel: TableKernel,
     vectors: np.ndarray,
     own: np.ndarray,
     other: np.ndarray,
@@ -60,9 +61,9 @@ def _swapped(
 
     Only their shares of the distances are computed anew, or the time would be quadratic in columns.
     """
-    terms, spans = [], slices(own.shape[1], len(learned.kernel.encoder.variables))
-    for (scale, kernel), span in zip(learned.terms, spans):
-        gram = cast(ColumnwiseGram, kernel.gram(own[:, span], vectors[:, span]))
+    terms, spans = [], slices(own.shape[1], len(kernel.encoder.variables))
+    for (scale, term), span in zip(_terms_of(kernel.kernel), spans):
+        gram = cast(ColumnwiseGram, term.gram(own[:, span], vectors[:, span]))
         terms.append((scale, gram, other[:, span], gram.distances(gram.X, gram.Y)))
     for variables in swaps:
         K = np.zeros((len(own), len(vectors)))
@@ -72,6 +73,12 @@ def _swapped(
             )
             K += scale * gram.values_at(np.abs(moved, out=moved))  # rounding can pass 0
         yield K
+
+
+def _terms_of(kernel: Any) -> list[tuple[float, Kernel]]:
+    """Each scale and kernel of a sum of ``Scaled(OnColumns(kernel), scale)``."""
+    parts = [kernel.first, kernel.second] if isinstance(kernel, Sum) else [kernel]
+    return [(part.scale, part.kernel.kernel) for part in parts]
 
 
 def _probabilities(K: np.ndarray, expansion: Expansion) -> np.ndarray:

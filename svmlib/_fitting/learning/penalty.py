@@ -1,7 +1,7 @@
-"""Choosing λ for a learned kernel.
+"""Choosing λ for a learned kernel: the least held-out loss, corrected for optimism.
 
-The kernel has seen the rows that are held out, so part of its gain over a constant is chance, and
-their best λ is too small. ``Optimism`` says by how much.
+The kernel has seen the rows that are held out, so their loss is optimistic: part of its gain over a
+constant is chance, and their best λ is too small.
 """
 
 from collections.abc import Callable
@@ -10,28 +10,68 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._data.folds import Fold
+from ..._data.dependence import Dependence
+from ..._data.folds import Fold, found_folds
 from ..._data.training_set import TrainingSet
 from ...solvers._common import Stopping
 from ...solvers.klr.evidence import Start, evidence
 from ..klr_path import score_path
 from ..klr_problem import Options
 from ..progress import Progress
-from .ascent import MODE_TOL
+from .ascent import Learned
 from .sample import Sample, pairs_of
 from .terms import Term
 
-_STEP = 2.5  # between the λs that are tried; a parabola finds the minimum between them
+_MOST_LEFT_OUT = 3000  # rows; the cost of leave-one-out is cubic in them
+_STEP = 2.5  # between the λs of leave-one-out; a parabola finds the minimum between them
 # Beyond these many steps from the learned scale the model is constant, or single precision ends.
 _MOST_STEPS_UP, _MOST_STEPS_DOWN = 6, 7
-_FOLD_TOL = 1e-4  # a held-out loss needs three digits
-_LEAST_KEPT = 0.05  # of a gain that may all be chance, so that the rows still have an order
+_FOLD_STEP = 4.0  # between the λs of folds, each of which costs several fits
+_LARGEST_LAM = 800.0  # for independent rows; it leaves the model all but constant
+_USUAL_LAM, _SMALLEST_LAM = 0.05, 1e-4  # folds go below the first only while their loss falls
+_MODE_TOL, _FOLD_TOL = 0.03, 1e-4  # in nats, and relative: a held-out loss needs three digits
+
+
+def choose_lam(
+    learned: Learned,
+    rows: Sample,
+    data: TrainingSet,
+    dependence: Dependence,
+    folds: list[Fold],
+    options: Options,
+    progress: Progress,
+) -> float:
+    """By the folds if there are any, and otherwise by leave-one-out on the distinct ``rows``."""
+    unit = dependence.unit_of_weight(data.weight)  # λ is proportional to the weights
+    if not learned.terms:  # λ does not affect the bias
+        progress.advance(1.0)
+        return unit * 0.5
+    optimism = _optimism(learned, rows, dependence.share_of_evidence(data.labels))
+
+    if folds:
+        span = _LARGEST_LAM * dependence.design_effect(data.labels) / _USUAL_LAM
+        lams = unit * _USUAL_LAM * _FOLD_STEP ** np.arange(np.log(span) / np.log(_FOLD_STEP) + 0.5)
+        optimism = optimism._replace(by_chance=unit * optimism.by_chance)
+        return _by_folds(data, folds, lams, unit * _SMALLEST_LAM, optimism, options, progress)
+
+    rng = np.random.default_rng(options.seed)
+    left_out = learned.sample.at_most(min(_MOST_LEFT_OUT, rows.rows_within(options.memory)), rng)
+    lam = unit * _by_leave_one_out(learned.terms, left_out, optimism, rng)
+    if 2 * len(left_out.labels) >= len(rows.labels):  # twice the rows change the best λ little
+        progress.advance(1.0)
+        return lam
+
+    # Many more rows call for a smaller λ, so a held-out fifth of them chooses among its neighbours.
+    fifth = found_folds(dependence, data.labels, 5, options.seed)[:1]
+    lams = lam / optimism.factor * _FOLD_STEP ** np.arange(-2, 2)
+    optimism = optimism._replace(by_chance=0.0)
+    return _by_folds(data, fifth, lams, lams[0], optimism, options, progress)
 
 
 class Optimism(NamedTuple):
-    factor: float = 1.0
+    factor: float
     """The least by which the best λ is raised."""
-    by_chance: float = 0.0
+    by_chance: float
     """The gain in summed loss that learning can find in noise."""
 
     def corrected(self, loss: Callable[[int], float], best: float, last: int, step: float) -> float:
@@ -42,7 +82,8 @@ class Optimism(NamedTuple):
         """
         place = round(best)
         gain = loss(last) - loss(place)
-        kept = max(1 - (self.by_chance / gain) ** 3, _LEAST_KEPT) if gain > 0 else 1.0
+        # A twentieth is always kept, so that the scores still rank the rows.
+        kept = max(1 - (self.by_chance / gain) ** 3, 0.05) if gain > 0 else 1.0
         allowed, raised = loss(last) - kept * gain, best + np.log(self.factor) / np.log(step)
         while place < last and loss(place + 1) <= allowed:
             place += 1
@@ -51,11 +92,18 @@ class Optimism(NamedTuple):
         return max(raised, place + (allowed - loss(place)) / (loss(place + 1) - loss(place)))
 
 
-def lam_by_leave_one_out(
+def _optimism(learned: Learned, rows: Sample, fold_weight: float) -> Optimism:
+    factor = 1.3 * (1 + 1.3 * learned.signal / rows.labels.max())
+    share_seen = len(learned.sample.labels) / len(rows.labels)
+    by_chance = 2.0 + 2.5 * np.log(len(learned.kernel.encoder.variables))
+    return Optimism(float(factor**share_seen), float(by_chance * fold_weight**0.5))
+
+
+def _by_leave_one_out(
     terms: list[Term], sample: Sample, optimism: Optimism, rng: np.random.Generator
 ) -> float:
     """By the approximate leave-one-out loss, summed over pairs of classes."""
-    layout = terms[0].map.layout(sample.positions)
+    layout = terms[0].layout(sample.positions)
     K = terms[0].matrix(layout)[0]
     for term in terms[1:]:
         K += term.matrix(layout)[0]
@@ -75,7 +123,7 @@ def lam_by_leave_one_out(
                 *(pair.cut(scaled), pair.labels, pair.rows.user_weight),
                 count=pair.rows.counts,
                 start=pair.start,
-                tol=MODE_TOL / 10,
+                tol=_MODE_TOL,
             )
             pair.start, total = Start(found.beta, found.bias), total + found.held_out_loss
         last = steps_up
@@ -87,7 +135,7 @@ def lam_by_leave_one_out(
     return at_learned_scale * _STEP**steps_up
 
 
-def lam_by_folds(
+def _by_folds(
     data: TrainingSet,
     folds: list[Fold],
     lams: np.ndarray,
@@ -97,6 +145,8 @@ def lam_by_folds(
     progress: Progress,
 ) -> float:
     """By the held-out loss at ``lams``, a rising geometric sequence, and down to ``smallest``."""
+    if options.n_landmarks is not None:  # or the search would take longer than the final fit
+        options = options._replace(n_landmarks=options.n_landmarks // 2)
 
     def losses(lams: np.ndarray, progress: Progress | None) -> np.ndarray:
         paths = (score_path(data, f, lams, options, Stopping(_FOLD_TOL), progress) for f in folds)

@@ -35,12 +35,16 @@ class Sample(NamedTuple):
         """Rare classes stay whole. Thinning a class shifts only the bias, which is free."""
         return self.part(np.argsort(self._places(rng), kind="stable")[:n_rows])
 
+    def rows_within(self, memory: float) -> int:
+        """How many rows have room for sixteen square matrices in single precision."""
+        return max(int(np.sqrt(memory / (16 * 4))), 2 * int(self.labels.max() + 1))
+
     def blocks(self, block_rows: int, rng: np.random.Generator) -> list["Sample"]:
         """Random parts with equal shares of each class."""
         two_largest = np.sort(np.bincount(self.labels))[-2:].sum()
         # Kernel values cost less than factors, so a block of many classes may be twice as large.
         size = max(two_largest, len(self.labels) / 2) / block_rows
-        n_blocks = 1 if size <= 1.3 else int(np.ceil(size))
+        n_blocks = 1 if size <= 1.3 else int(np.ceil(size))  # a few rows more are worth no split
         shuffled = np.lexsort((self._places(rng), self.labels))
         return [self.part(shuffled[first::n_blocks]) for first in range(n_blocks)]
 
@@ -49,7 +53,7 @@ class Sample(NamedTuple):
         return np.concatenate([rng.permutation(count) for count in np.bincount(self.labels)])
 
 
-def merged(data: TrainingSet, dependence: Dependence, folds: list[Fold]) -> Sample:
+def distinct_rows(data: TrainingSet, dependence: Dependence, folds: list[Fold]) -> Sample:
     """Equal rows become one. The result depends neither on the order of rows nor on units."""
     labels, real = data.labels, dependence.counts > 0
     table = np.column_stack([labels, data.points()])[real].astype(np.float32)
@@ -82,6 +86,7 @@ class Pair:
     labels: np.ndarray
     rows: Sample
     start: Start | None = None
+    """The mode that the last step found. ``fold_starts`` has that of each fold."""
     fold_starts: dict[int, Start] = field(default_factory=dict)
 
     def cut(self, K: np.ndarray) -> np.ndarray:
@@ -108,9 +113,10 @@ def pairs_of(sample: Sample, rng: np.random.Generator) -> tuple[list[Pair], floa
     ends = np.cumsum(np.unique(sample.labels, return_counts=True)[1]).tolist()
     spans = [slice(start, stop) for start, stop in zip([0, *ends], ends)]
     sample = sample._replace(positions=sample.positions[:, :0])  # or each pair would copy them
-    seats, pairs = rng.permutation(len(spans)), []
+    # With the classes on a circle in random order, each is paired with its nearest ones.
+    places, pairs = rng.permutation(len(spans)), []
     for first, second in combinations(range(len(spans)), 2):
-        apart = abs(seats[first] - seats[second])  # at a round table
+        apart = abs(places[first] - places[second])
         if min(apart, len(spans) - apart) <= _MOST_PARTNERS // 2:
             rows = np.r_[spans[first], spans[second]]
             labels = (rows >= spans[second].start).astype(int)
