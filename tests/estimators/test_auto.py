@@ -11,7 +11,7 @@ from scipy.special import expit, softmax
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.model_selection import TimeSeriesSplit
+from sklearn.model_selection import GroupKFold, TimeSeriesSplit
 from sklearn.utils.estimator_checks import check_estimator
 
 from svmlib import (
@@ -21,6 +21,7 @@ from svmlib import (
     PlattSVM,
     SoftMarginSVM,
 )
+from svmlib._fitting.learning import penalty
 
 
 def table(n_rows, seed=0):
@@ -134,8 +135,62 @@ def test_many_classes_and_one_of_a_single_row(n_classes):
 
 
 @pytest.mark.parametrize("cv", [3, TimeSeriesSplit(3)])
-def test_folds_choose_lambda(model, cv):
-    assert 0.2 < AutoKernelClassifier(cv).fit(X, y).lam_ / model.lam_ < 5
+def test_folds_choose_lambda(cv, monkeypatch):
+    """It is three times the λ of least loss on the folds, which plain fits find here."""
+    folds, score_path = {}, penalty.score_path
+
+    def recorded(data, fold, *rest):
+        folds[id(fold)] = fold.train > 0, fold.test > 0
+        return score_path(data, fold, *rest)
+
+    monkeypatch.setattr(penalty, "score_path", recorded)
+    fitted = AutoKernelClassifier(cv).fit(X, y)
+    assert len(folds) == 3
+    if cv != 3:
+        for (train, test), given in zip(folds.values(), cv.split(X)):
+            assert_array_equal(np.r_[train.nonzero()[0], test.nonzero()[0]], np.concatenate(given))
+    K = fitted.kernel_(X)
+
+    def loss(lam, train, test):
+        fit = KernelLogisticRegression(lam, "precomputed").fit(K[train][:, train], y[train])
+        return log_loss(y[test], fit.predict_proba(K[test][:, train]), normalize=False)
+
+    lams = np.geomspace(0.005, 5, 40)
+    best = lams[np.argmin([sum(loss(lam, *fold) for fold in folds.values()) for lam in lams])]
+    assert fitted.lam_ == pytest.approx(3 * best, rel=0.2)
+
+
+def test_leave_one_out_chooses_lambda(model):
+    """KernelLogisticRegressionCV has a leave-one-out of its own."""
+    tuned = KernelLogisticRegressionCV(np.geomspace(0.005, 5, 40), kernel=model.kernel_).fit(X, y)
+    assert model.lam_ == pytest.approx(3 * tuned.lam_, rel=0.2)
+
+
+@pytest.mark.parametrize("cv", [None, 4, GroupKFold(4)])
+@pytest.mark.filterwarnings("ignore:Column")
+def test_groups_keep_it_from_memorizing_them(cv):
+    """A group's place says nothing of its label. The groups overlap too much to be found."""
+    rng = np.random.default_rng(0)
+    groups = rng.permutation(300) % 30
+    points = rng.normal(size=(30, 4))[groups] + 0.5 * rng.normal(size=(300, 4))
+    new = rng.normal(size=(500, 4))
+
+    def loss_on_new_groups(fitted):  # whose labels are coin flips
+        return -fitted.predict_log_proba(new).mean()
+
+    assert loss_on_new_groups(AutoKernelClassifier().fit(points, groups % 2)) > 0.85
+    careful = AutoKernelClassifier(cv).fit(points, groups % 2, groups=groups)
+    assert loss_on_new_groups(careful) < np.log(2) + 0.02
+
+
+@pytest.mark.filterwarnings("ignore:Column")
+def test_a_gain_within_chance_is_given_up():
+    losses = []
+    for seed in range(15, 55):
+        noise = np.random.default_rng(seed).normal(size=(500, 10))
+        fitted = AutoKernelClassifier().fit(noise[:20], np.arange(20) % 2)
+        losses.append(-fitted.predict_log_proba(noise[20:]).mean())
+    assert np.mean(losses) < np.log(2) + 0.01
 
 
 def test_a_small_memory_limit_means_a_sample_and_landmarks(capsys):
@@ -169,5 +224,6 @@ def test_skops_stores_it(model):
     data = skops.io.dumps(model)
     trusted = skops.io.get_untrusted_types(data=data)
     assert all(name.startswith("svmlib.") for name in trusted)
+    assert [name for name in trusted if "._" in name and "svmlib.kernels." not in name] == []
     restored = skops.io.loads(data, trusted=trusted)
     assert_array_equal(restored.predict_proba(X_new), model.predict_proba(X_new))

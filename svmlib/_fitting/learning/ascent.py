@@ -25,7 +25,6 @@ _BLOCK_ROWS = 1000  # for a pair of classes; a step's cost is cubic in them
 _MOST_ROWS = 8000  # so that each block is seen four times
 _MODE_TOL = 0.3  # nats; the next step moves the mode farther than this
 _FIRST_STEPS = 8  # after these, the strength of the signal is known well enough
-_NATS_FOR_HELD_OUT = 600.0
 
 
 class Method(NamedTuple):
@@ -49,7 +48,6 @@ class Learned(NamedTuple):
     """The same kernel in single precision, which is quicker."""
     sample: Sample
     """The rows that it has seen."""
-    signal: float = 0
 
 
 def learn_kernel(
@@ -69,24 +67,25 @@ def learn_kernel(
     blocks = [Block(part, rng) for part in sample.blocks(block_rows, rng)]
     terms = [kind(encoder.variables, sample, method.warp_sd) for kind in method.terms]
     optimizers = [Adam(term.parameters) for term in terms]
-    # With more classes, more scores share each width, so leave-one-out overfits less.
+    # With more classes, more scores share each width, so leave-one-out overfits less. The power
+    # is worth 0.7% of validation log loss over the table suite, and 11% on one table.
     held_out_share = method.held_out_share ** (1 / np.sqrt(sample.labels.max()))
 
     @lru_cache(at_once(len(blocks), 40 * blocks[0].rows.positions.size))  # 40 bytes for a cell
     def layout(block: Block) -> Layout:
         return terms[0].layout(block.rows.positions)
 
-    signal = trust = 0.0
+    signal = 0.0
     for step in range(method.steps):
         if step == _FIRST_STEPS:
-            signal, trust = _signal(blocks)
+            signal = _signal(blocks)
         block = blocks[step % len(blocks)]
         matrices, gradients = zip(*(term.matrix(layout(block)) for term in terms))
         K = sum(matrices[1:], matrices[0])
         if sample.roles.size:
             G = block.fold_gradient(K) * np.float32(fold_weight)
         else:
-            G = block.evidence_gradient(K, trust * held_out_share)  # eq-9-gradient
+            G = block.evidence_gradient(K, signal * held_out_share)  # eq-9-gradient
         G *= block.factor * len(blocks)  # the block stands for the whole sample
 
         decay = min(1, 2 * (1 - step / method.steps) + 0.05)  # so that the blocks' noise dies out
@@ -97,14 +96,17 @@ def learn_kernel(
             optimizer.step(slopes, decay)
             term.update()
         progress.advance(1 / method.steps)
-    return Learned(_table_kernel(encoder, terms), terms, sample, signal)
+    return Learned(_table_kernel(encoder, terms), terms, sample)
 
 
-def _signal(blocks: list["Block"]) -> tuple[float, float]:
-    entropy = sum(block.entropy for block in blocks)
-    explained = entropy - sum(block.held_out_loss for block in blocks)
-    clarity = float(np.clip((explained / entropy - 0.25) / (0.55 - 0.25), 0, 1))
-    return clarity, clarity * min(max(explained, 0) / _NATS_FOR_HELD_OUT, 1) ** 2
+def _signal(blocks: list["Block"]) -> float:
+    """From 0 for noisy labels to 1 for clear ones, by McFadden's pseudo-R² on held-out rows.
+
+    Noisy labels get narrower priors, and less of leave-one-out. Treating all labels as clear raises
+    the validation log loss by 0.2% over the table suite, and by 3% on its worst table.
+    """
+    loss, entropy = np.sum([(block.held_out_loss, block.entropy) for block in blocks], axis=0)
+    return float(np.interp(1 - loss / entropy, [0.25, 0.55], [0, 1]))
 
 
 def _prior_sd(term: Term, signal: float, method: Method) -> dict[str, float]:
