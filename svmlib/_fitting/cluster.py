@@ -16,11 +16,10 @@ import numpy as np
 from dask.delayed import Delayed, delayed
 from sklearn.utils import gen_batches
 
-from .._data.gamma import gamma_from
 from .._data.labels import read_labels
 from .._data.pairing import aligned_partitions
-from .._data.parts import Part, Summary, read_part
-from .._data.training_set import TrainingSet, checked_kernel, weighted_classes
+from .._data.partitions import Part, Summary, read_part
+from .._data.training_set import TrainingSet, checked_kernel, gamma_from, weighted_classes
 from .._gram import tables
 from .._threads import own_threads
 from ..kernels import Kernel

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from .._budget import at_once
+from .._budget import at_once, require_memory
 from .._data.training_set import TrainingSet
-from .._gram import Gram, require_memory
+from .._gram import Gram
 from .._gram.tables import Table
 from .._threads import slices
 from ..solvers._common import Stopping

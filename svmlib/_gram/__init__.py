@@ -1,6 +1,5 @@
 """Kernel (Gram) matrices that are evaluated tile by tile and never need to exist whole."""
 
-from .._budget import MEGABYTE, require_memory  # noqa: F401  # STUB
 from .matrices import TILE, Gram, RowBlock
 
 __all__ = ["TILE", "Gram", "RowBlock"]

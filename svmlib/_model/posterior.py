@@ -12,8 +12,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from .._budget import at_once
-from .._gram import Gram, require_memory, tables
+from .._budget import at_once, require_memory
+from .._gram import Gram, tables
 from .._gram.tables import Table
 from .._threads import own_threads, parallel_map, slices
 from ..kernels import Kernel

@@ -10,10 +10,10 @@ from dask.delayed import delayed
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._data.labels import checked_weights
 from .._data.pairing import aligned_partitions
 from .._data.partitions import known_lengths, n_columns_of, row_partitions, with_rows_as_computed
 from .._data.row_order import refuse_changing_order
-from .._data.weights import checked_weights
 
 
 def lazily(estimator: Any, method: str, X: Any) -> Any:

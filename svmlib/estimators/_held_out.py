@@ -9,11 +9,11 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 
 from .._checks import warn
 from .._data.dependence import Dependence, dependence_in
-from .._data.encoder import Encoder
 from .._data.folds import group_codes, is_splitter
 from .._data.training_set import TrainingSet, gamma_by_scale
 from .._gram import tables
 from ..kernels._names import has_gamma, with_gamma
+from ..learned_kernel.encoder import Encoder
 from ._base import KernelClassifier
 
 _HUGE_WIDTH = 1e300  # hides a column from the kernel; a width must be finite

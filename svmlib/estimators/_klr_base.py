@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from .._checks import check_choice, check_count, refuse_masked
+from .._checks import check_choice, check_count, is_lazy, refuse_masked, require_dask
 from .._data.folds import seed_from
 from .._data.training_set import TrainingSet
 from .._fitting.klr_problem import ExactProblem, KLRFit, LandmarkProblem, Options, klr_problem
 from .._fitting.progress import Progress
 from .._gram import tables
 from .._gram.tables import Table
-from .._lazy import is_lazy, require_dask
 from .._model import links
 from .._model.expansion import expansion_of
 from .._model.posterior import Posterior, posterior_of

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._data.weights import class_factors
+from .._data.labels import class_factors
 from .._gram.tables import Table
 from .._model.expansion import Expansion
 from .._model.posterior import exact_state

@@ -1,7 +1,7 @@
 """What ``SoftMarginSVM`` and ``PlattSVM`` share."""
 
+from .._budget import MEGABYTE
 from .._checks import check_positive
-from .._gram import MEGABYTE
 from ._base import KernelClassifier
 
 

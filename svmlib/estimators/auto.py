@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._budget import limited_to
-from .._checks import all_or_nothing, check_positive
+from .._checks import all_or_nothing, check_positive, refuse_lazy
 from .._data.folds import is_splitter, tuning_folds
 from .._data.training_set import TrainingSet, training_set
 from .._fitting.landmarks import ARRAYS_OF_SCORES
@@ -21,7 +21,6 @@ from .._fitting.learning.importance import importances
 from .._fitting.learning.penalty import choose_lam
 from .._fitting.learning.sample import distinct_rows
 from .._fitting.progress import progress_bar
-from .._lazy import refuse_lazy
 from .._model.expansion import expansion_of
 from .._tables.cells import columns_of, has_names
 from .._threads import own_threads

@@ -6,10 +6,9 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from .._checks import all_or_nothing, check_positive
+from .._checks import all_or_nothing, check_positive, is_lazy, require_dask
 from .._fitting.klr_problem import klr_problem
 from .._fitting.progress import progress_bar
-from .._lazy import is_lazy, require_dask
 from .._threads import own_threads
 from ..kernels._names import as_kernel
 from ..solvers._common import Stopping

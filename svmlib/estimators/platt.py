@@ -19,8 +19,8 @@ from .._data.folds import (
     grouped_folds,
     seed_from,
 )
+from .._data.labels import checked_weights
 from .._data.training_set import TrainingSet
-from .._data.weights import checked_weights
 from .._fitting import calibration
 from .._fitting.pairs import Pair, PairFit, Pairs
 from .._fitting.progress import Progress, progress_bar

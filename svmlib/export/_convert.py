@@ -21,8 +21,8 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from .._checks import is_lazy
 from .._gram import tables
-from .._lazy import is_lazy
 from ..estimators._base import KernelClassifier
 from ._classifier import classify, outputs_of
 from ._encoders import encode, impute

@@ -9,13 +9,13 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils import check_array
 
-from .._data.variables import CYCLE_START, CYCLES, Category, Number
 from .._gram import tables
-from .._model.table_kernel import TableKernel
 from .._tables.cells import MISSING, Column, is_missing, key
 from .._tables.levels import as_level
 from .._tables.numbers import reading
 from ..kernels import Kernel, Scaled
+from ..learned_kernel.encoder import CYCLE_START, CYCLES, Category, Number
+from ..learned_kernel.kernel import TableKernel
 from ._graph import ML, Graph, Part, Tensor, as_matrix, check_unrounded, each_column, select
 
 # ONNX has no missing text. These stand for it: the empty string, and NaN and pandas' NA.

@@ -9,14 +9,13 @@ from onnx import ModelProto
 from sklearn.compose import ColumnTransformer
 from sklearn.utils import check_array
 
-from .._data.encoder import Encoder
-from .._data.variables import Category
 from .._gram import tables
 from .._tables.cells import Column, Format, columns_of, has_names, is_missing, matched
 from .._tables.dates import read_dates
 from .._tables.levels import as_in_training
 from .._tables.numbers import read_numbers
 from .._tables.rules import read_values
+from ..learned_kernel.encoder import Category, Encoder
 from ._encoders import table_kernel_in
 
 METADATA_KEY = "svmlib.inputs"

@@ -10,9 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from .. import kernels
-from .._gram import codes, tables
+from .._gram import tables
+from .._gram.distance import split_codes
 from .._gram.tables import Table
-from .._model.table_kernel import TableKernel
+from ..learned_kernel.kernel import TableKernel
 from ._graph import Graph, Tensor
 
 _FAR = 1e4  # up to this |v|², the rounding error of |u|² − 2 u.v + |v|² is 1e-12
@@ -156,7 +157,7 @@ def _with_codes(
     """``of_numbers`` of the first columns, plus ``Σ costs[j] [x[j] ≠ v[j]]`` over the last ones."""
     if not len(costs):
         return of_numbers(x, vectors)
-    numbers, their_codes = codes.split(vectors, len(costs))
+    numbers, their_codes = split_codes(vectors, len(costs))
     first, last = np.split(np.arange(vectors.shape[1]), [numbers.shape[1]])
     graph.needs(their_codes.size)
     equal = graph.op("Equal", graph.op("Unsqueeze", graph.columns(x, last), [2]), their_codes.T)

@@ -11,7 +11,7 @@ from .._gram import Gram
 from .._gram.tables import Table
 from .._threads import slices
 from ..kernels import Kernel
-from ..kernels._base import TiledKernel, TileGradient
+from ..kernels.base import TiledKernel, TileGradient
 from .encoder import Category, Encoder
 
 

@@ -17,13 +17,13 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from svmlib import KernelLogisticRegression, PlattSVM, SoftMarginSVM, datasets, kernels
-from svmlib.solvers.klr.cg import NewtonCG
 from svmlib.solvers.klr.newton import DenseNewton
+from svmlib.solvers.klr.newton_cg import NewtonCG
 from svmlib.solvers.klr.primal import PrimalNewton
 from svmlib.solvers.svm import small_pairs
-from svmlib.solvers.svm.qp import DenseQP
-from svmlib.solvers.svm.smo import WorkingSetSMO
-from svmlib.solvers.svm.whole import WholeSMO
+from svmlib.solvers.svm.interior_point import DenseQP
+from svmlib.solvers.svm.smo import WholeSMO
+from svmlib.solvers.svm.working_set import WorkingSetSMO
 
 ON_FEW_ROWS = {"qp": DenseQP, "smo": WholeSMO, "newton": DenseNewton, "cg": NewtonCG}
 

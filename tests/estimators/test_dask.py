@@ -24,7 +24,7 @@ from svmlib import (
     KernelLogisticRegressionCV,
     PlattSVM,
     SoftMarginSVM,
-    _lazy,
+    _checks,
     kernels,
 )
 from svmlib._fitting.cluster import ClusterRows
@@ -279,7 +279,7 @@ def test_a_precomputed_kernel_is_refused():
 
 
 def test_without_dask_the_error_gives_the_install_command(monkeypatch):
-    monkeypatch.setattr(_lazy, "find_spec", lambda name: None)
+    monkeypatch.setattr(_checks, "find_spec", lambda name: None)
     with pytest.raises(ImportError, match=r'pip install "\.\[dask\]"'):
         clone(MODEL).fit(unreadable(), y)
 

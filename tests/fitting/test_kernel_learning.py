@@ -11,8 +11,7 @@ from svmlib._fitting.learning.terms import Rough, Smooth
 from svmlib._tables.cells import columns_of
 from svmlib.learned_kernel.encoder import fitted_encoder
 from svmlib.learned_kernel.kernel import TableKernel
-from svmlib.solvers.klr.evidence import evidence
-from svmlib.solvers.klr.held_out_fit import held_out_fit
+from svmlib.solvers.klr.evidence import evidence, held_out_fit
 
 rng = np.random.default_rng(0)
 N = 60

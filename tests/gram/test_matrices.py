@@ -11,9 +11,9 @@ from sklearn.metrics.pairwise import pairwise_kernels
 
 from svmlib import SoftMarginSVM, kernels
 from svmlib._gram.loops import exp_in_place
-from svmlib._gram.low_rank import pivoted_cholesky
 from svmlib._gram.row_cache import RowCache
 from svmlib._gram.triangle import Triangle
+from svmlib.solvers.pivoted_cholesky import pivoted_cholesky
 
 X = np.random.default_rng(0).normal(size=(1100, 4))
 KERNELS = {

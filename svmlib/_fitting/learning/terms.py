@@ -148,8 +148,7 @@ class Rough(Term):
         return 1.5 / n_variables
 
     def values(self, U: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Backward]:
-        from ..._gram.differences import signed_sums, summed_differences
-        from ..._gram.exponential import exp_in_place
+        from ..._gram.loops import exp_in_place, signed_sums, summed_differences
 
         U_T = np.ascontiguousarray(U.T)
         K = summed_differences(U, U_T, False)
@@ -177,8 +176,7 @@ class Smooth(Term):
         return 0.42 / np.sqrt(n_variables)
 
     def values(self, U: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Backward]:
-        from ..._gram.differences import summed_differences
-        from ..._gram.exponential import exp_in_place
+        from ..._gram.loops import exp_in_place, summed_differences
 
         # K = a (1 + ρ + ρ²/3) exp(−ρ), computed in place. At first, t is ρ².
         V = U * np.float32(np.sqrt(5))
@@ -204,13 +202,13 @@ def _add_code_costs(
     D: np.ndarray, codes: np.ndarray, costs: np.ndarray
 ) -> Callable[[np.ndarray], np.ndarray]:
     """Add each column's cost to D where codes differ. Return H ↦ ``∂(Σ H · D) / ∂ log costs``."""
-    from ..._gram.differences import add_mismatches, mismatch_sums
+    from ..._gram.loops import add_hamming, hamming_sums
 
     if not len(costs):  # a table of numbers need not wait for these loops to compile
         return lambda H: costs
     codes_T = np.ascontiguousarray(codes.T)
-    add_mismatches(D, codes, codes_T, costs.astype(D.dtype))
-    return lambda H: costs * mismatch_sums(H, codes, codes_T)
+    add_hamming(D, codes, codes_T, costs.astype(D.dtype))
+    return lambda H: costs * hamming_sums(H, codes, codes_T)
 
 
 def _mass_at_knots(positions: np.ndarray, weight: np.ndarray, n_knots: int) -> np.ndarray:

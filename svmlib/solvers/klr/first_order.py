@@ -6,7 +6,8 @@ with its backtracking and its duality gap, is that of ``newton.py``.
 
 import numpy as np
 
-from ..._gram import Gram, require_memory
+from ..._budget import require_memory
+from ..._gram import Gram
 from .._common import Stopping
 from .likelihood import LogLoss
 from .newton import Point, Solution, Stagnation, StoppingRule, certified_newton, second_derivative

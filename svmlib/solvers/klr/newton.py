@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._gram import Gram, require_memory
+from ..._budget import require_memory
+from ..._gram import Gram
 from ..._threads import checkpoint
 from .._cholesky import forgiving_cholesky, inverse, solver_from
 from .._common import HOPELESS_NOISE, TINY, WORST_SCORE_NOISE, Stopping, score_noise

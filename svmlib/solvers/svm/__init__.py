@@ -15,5 +15,3 @@ Start with ``smo``, which is the chapter's algorithm.
 - ``interior_point`` is ``solver="qp"``.
 - ``certificate`` finds the bias and the duality gap, with which every solver ends.
 """
-
-from . import smo  # noqa: F401  # STUB

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._gram import Gram, require_memory
+from ..._budget import require_memory
+from ..._gram import Gram
 from ..._threads import checkpoint
 from .._common import Stopping, positive_solver
 from . import active_set

@@ -228,6 +228,3 @@ def extra_steps(gram: Gram | StoredPart, free: np.ndarray) -> int:
     K = gram.block(free[:_LOW_RANK], free[:_LOW_RANK])
     rank = lapack.dpstrf(K, tol=active_set.INDEPENDENT * np.median(K.diagonal()))[2]
     return 0 if rank < _LOW_RANK else len(free) ** 2 // 4
-
-
-from .working_set import WorkingSetSMO  # noqa: E402, F401  # STUB

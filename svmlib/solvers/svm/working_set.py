@@ -12,10 +12,10 @@ from functools import cached_property
 import numpy as np
 
 from ..._gram import Gram
-from ..._gram.low_rank import pivoted_cholesky
 from ..._gram.row_cache import RowCache
 from ..._threads import checkpoint
 from .._common import HOPELESS_NOISE, Stopping
+from ..pivoted_cholesky import pivoted_cholesky
 from . import active_set, interior_point, smo
 from .certificate import Box, SVMSolution, certify, rounding_floor, tighter_goal
 from .coordinate_descent import CoordinateDescent

@@ -1,2 +1,0 @@
-# STUB
-from .training_set import gamma_from  # noqa: F401

@@ -1,2 +1,0 @@
-# STUB
-from .partitions import Part, Summary, read_part  # noqa: F401

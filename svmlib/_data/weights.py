@@ -1,2 +1,0 @@
-# STUB
-from .labels import checked_weights, class_factors  # noqa: F401

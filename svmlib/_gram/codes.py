@@ -1,2 +1,0 @@
-# STUB
-from .distance import split_codes as split  # noqa: F401

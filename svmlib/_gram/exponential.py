@@ -1,2 +1,0 @@
-# STUB
-from .loops import exp_in_place  # noqa: F401

@@ -1,2 +1,0 @@
-# STUB
-from svmlib.learned_kernel.kernel import TableKernel  # noqa: F401

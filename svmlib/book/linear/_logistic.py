@@ -1,2 +1,0 @@
-# STUB
-from svmlib.book.linear.logistic import LogisticRegression  # noqa: F401

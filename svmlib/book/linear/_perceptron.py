@@ -1,2 +1,0 @@
-# STUB
-from svmlib.book.linear.perceptron import Perceptron, Pocket  # noqa: F401

@@ -1,2 +1,0 @@
-# STUB
-from svmlib.book.linear.primal import PrimalSVM  # noqa: F401

@@ -1,2 +1,0 @@
-# STUB
-from svmlib.book.tables import AsNumbers, plain_text  # noqa: F401

@@ -1,2 +1,0 @@
-# STUB
-from .platt import fit_sigmoid  # noqa: F401

@@ -1,2 +1,0 @@
-# STUB
-from .base import Kernel, TiledKernel, TileGradient  # noqa: F401

@@ -1,2 +1,0 @@
-# STUB
-from .custom import Function  # noqa: F401

@@ -1,2 +1,0 @@
-# STUB
-from .stationary import Gaussian  # noqa: F401

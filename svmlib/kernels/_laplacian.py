@@ -1,2 +1,0 @@
-# STUB
-from .stationary import Laplacian  # noqa: F401

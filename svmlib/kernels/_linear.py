@@ -1,2 +1,0 @@
-# STUB
-from .dot_product import Linear  # noqa: F401

@@ -1,2 +1,0 @@
-# STUB
-from .stationary import Matern  # noqa: F401

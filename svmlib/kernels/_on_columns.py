@@ -1,2 +1,0 @@
-# STUB
-from .base import OnColumns  # noqa: F401

@@ -1,2 +1,0 @@
-# STUB
-from .custom import Precomputed  # noqa: F401

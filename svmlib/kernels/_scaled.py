@@ -1,2 +1,0 @@
-# STUB
-from .base import Scaled  # noqa: F401

@@ -1,2 +1,0 @@
-# STUB
-from .base import Sum  # noqa: F401

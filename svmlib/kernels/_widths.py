@@ -1,2 +1,0 @@
-# STUB
-from .base import Widths  # noqa: F401

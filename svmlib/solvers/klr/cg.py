@@ -1,2 +1,0 @@
-# STUB
-from .newton_cg import NewtonCG  # noqa: F401

@@ -1,2 +1,0 @@
-# STUB
-from .evidence import held_out_fit  # noqa: F401

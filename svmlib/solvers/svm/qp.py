@@ -1,2 +1,0 @@
-# STUB
-from .interior_point import DenseQP  # noqa: F401

@@ -1,2 +1,0 @@
-# STUB
-from .smo import WholeSMO  # noqa: F401
