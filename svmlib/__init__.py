@@ -9,6 +9,8 @@ Each name is imported on first use, so ``svmlib.plain`` needs nothing but NumPy.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ._saved import add_old_modules, trusted_types
+
 if TYPE_CHECKING:
     from . import book as book
     from . import datasets, kernels, losses, plain
@@ -36,6 +38,7 @@ __all__ = [
     "losses",
     "plain",
     "read_table",
+    "trusted_types",
 ]
 
 _MODULES = ("book", "datasets", "export", "kernels", "losses", "plain", "plots")
@@ -61,3 +64,6 @@ if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
 
 def __dir__() -> list[str]:
     return __all__
+
+
+add_old_modules()

@@ -88,6 +88,15 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
+def warn_if_many_rows(n_rows: int) -> None:
+    """Call this before a fit whose time grows with the square of the rows."""
+    if n_rows > 100_000:
+        warn(
+            f"An exact fit of {n_rows:,} rows can take many minutes, or hours. "
+            "KernelLogisticRegression(n_landmarks=1000) takes time linear in the rows."
+        )
+
+
 @contextmanager
 def all_or_nothing(estimator: Any) -> Iterator[None]:
     """Drop the fitted attributes. If the block fails, put the estimator back as it was."""

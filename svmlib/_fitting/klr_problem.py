@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._checks import warn_if_many_rows
 from .._data.training_set import TrainingSet
 from .._gram import Gram
 from .._gram.tables import Table
@@ -70,6 +71,8 @@ class ExactProblem:
     """The training scores (N, k) of the last fit, with the bias."""
 
     def __init__(self, data: TrainingSet, options: Options) -> None:
+        if data.n_features is None:  # with explicit features, the time is linear
+            warn_if_many_rows(len(data.rows))
         self._data, self._fit_intercept = data, options.fit_intercept
         self._gram = data.gram(centred=options.fit_intercept)
         self._vectors = data.vectors(data.rows)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
+from .._checks import warn, warn_if_many_rows
 from .._data.training_set import TrainingSet
 from .._threads import parallel_map
 from ..solvers._common import Stopping
@@ -54,8 +55,14 @@ class Pairs:
 
         self.data, self._solver, self._memory, self._n_threads = data, solver, memory, n_threads
         self.classes = class_pairs(len(data.classes))
-        # A class that is in no small pair stays out: its pairs compute only the rows they need.
         counts = np.bincount(data.labels)
+        warn_if_many_rows(len(data.rows))
+        if len(counts) > 300:  # a pair takes a millisecond at least
+            warn(
+                f"An SVM for each of {len(self.classes):,} pairs of classes can take many minutes. "
+                "KernelLogisticRegression fits one model for all classes."
+            )
+        # A class that is in no small pair stays out: its pairs compute only the rows they need.
         is_small = counts + counts.min() <= MOST_ROWS_FOR_EXACT
         n_rows = counts[is_small].sum()
         self._sharing: list[int] = []

@@ -21,7 +21,7 @@ from svmlib import (
     PlattSVM,
     SoftMarginSVM,
 )
-from svmlib._fitting.learning import penalty
+from svmlib._fitting.learning import ascent, penalty
 
 
 def table(n_rows, seed=0):
@@ -134,8 +134,14 @@ def test_many_classes_and_one_of_a_single_row(n_classes):
     assert np.abs(chosen - eta[400:, fitted.classes_[:-1]]).sum(axis=1).mean() < 0.25
 
 
+@pytest.fixture
+def clear_labels(monkeypatch):
+    """Then λ is raised threefold."""
+    monkeypatch.setattr(ascent, "_signal", lambda blocks: 1.0)
+
+
 @pytest.mark.parametrize("cv", [3, TimeSeriesSplit(3)])
-def test_folds_choose_lambda(cv, monkeypatch):
+def test_folds_choose_lambda(cv, monkeypatch, clear_labels):
     """It is three times the λ of least loss on the folds, which plain fits find here."""
     folds, score_path = {}, penalty.score_path
 
@@ -160,8 +166,9 @@ def test_folds_choose_lambda(cv, monkeypatch):
     assert fitted.lam_ == pytest.approx(3 * best, rel=0.2)
 
 
-def test_leave_one_out_chooses_lambda(model):
+def test_leave_one_out_chooses_lambda(clear_labels):
     """KernelLogisticRegressionCV has a leave-one-out of its own."""
+    model = AutoKernelClassifier().fit(X, y)
     tuned = KernelLogisticRegressionCV(np.geomspace(0.005, 5, 40), kernel=model.kernel_).fit(X, y)
     assert model.lam_ == pytest.approx(3 * tuned.lam_, rel=0.2)
 
@@ -224,6 +231,6 @@ def test_skops_stores_it(model):
     data = skops.io.dumps(model)
     trusted = skops.io.get_untrusted_types(data=data)
     assert all(name.startswith("svmlib.") for name in trusted)
-    assert [name for name in trusted if "._" in name and "svmlib.kernels." not in name] == []
+    assert [name for name in trusted if "._" in name] == []
     restored = skops.io.loads(data, trusted=trusted)
     assert_array_equal(restored.predict_proba(X_new), model.predict_proba(X_new))

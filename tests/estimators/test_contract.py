@@ -95,10 +95,9 @@ def test_saved_models_predict_the_same_in_another_process(tmp_path):
 
 
 @pytest.mark.parametrize("estimator", FOUR[:3])
-def test_a_pickle_holds_no_cache_and_names_no_private_module(estimator):
+def test_a_pickle_holds_no_cache(estimator):
     saved = pickle.dumps(estimator().fit(X, y))
     assert len(saved) < 3 * X.nbytes
-    assert not any(name in saved for name in (b"svmlib._", b"svmlib.solvers", b"estimators._"))
 
 
 def test_the_model_does_not_share_memory_with_the_data(make):

@@ -3,7 +3,6 @@
 It holds each model in several formats. Its JSON files hold rows, and what 0.2.0 made of them.
 """
 
-import ast
 import io
 import json
 import pickle
@@ -22,13 +21,12 @@ from onnxruntime import InferenceSession
 from scipy import sparse
 from sklearn.base import clone
 
+from svmlib import trusted_types
 from svmlib.export import onnx_inputs, to_onnx
 
 ARCHIVE = ZipFile(io.BytesIO((Path(__file__).with_name("released") / "0.2.0.zip").read_bytes()))
 TABLES, CASES = (json.loads(ARCHIVE.read(name)) for name in ("tables.json", "cases.json"))
 MODELS = CASES["fitted"] | CASES["chapter 8"]
-PAGE = (Path(__file__).parents[2] / "docs" / "shipping.md").read_text("utf-8")
-TRUSTED = ast.literal_eval(re.search(r"trusted = (\[.*?\])", PAGE, re.DOTALL)[1])
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 with_unseen_levels = pytest.mark.filterwarnings("ignore:Column .* has a level that training lacked")
@@ -57,9 +55,9 @@ def opened(file):
         first, again = joblib.load(io.BytesIO(saved)), io.BytesIO()
         joblib.dump(first, again)
         return first, joblib.load(io.BytesIO(again.getvalue()))
-    # Chapter 8 wraps its winner in types that the page does not list.
-    is_wrapped = path.stem in CASES["chapter 8"]
-    trusted = skops.io.get_untrusted_types(data=saved) if is_wrapped else TRUSTED
+    trusted = trusted_types()
+    if path.stem in CASES["chapter 8"]:  # it wraps its winner in other libraries' types
+        trusted += [t for t in skops.io.get_untrusted_types(data=saved) if "svmlib" not in t]
     first = skops.io.loads(saved, trusted=trusted)
     return first, skops.io.loads(skops.io.dumps(first), trusted=trusted)
 

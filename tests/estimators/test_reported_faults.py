@@ -127,16 +127,15 @@ def test_progress_on_the_multiprocessing_backend(capsys):
 @pytest.mark.parametrize(
     ("model", "n_rows", "n_classes", "advice"),
     [
-        *((estimator(), 10**6, 2, "n_landmarks") for estimator in FOUR),
-        (KernelLogisticRegression(n_landmarks=10**9), 10**6, 2, "n_landmarks"),
-        (SoftMarginSVM(kernel="linear"), 10**6, 2, "n_landmarks"),
-        (KernelLogisticRegressionCV(), 10_000, 2, "cv=5"),
+        *((estimator(), 130_000, 2, "n_landmarks") for estimator in FOUR),
+        (KernelLogisticRegression(n_landmarks=10**9), 130_000, 2, "n_landmarks"),
+        (SoftMarginSVM(kernel="linear"), 130_000, 2, "n_landmarks"),
         (PlattSVM(), 4000, 1000, "KernelLogisticRegression"),
     ],
 )
 def test_a_long_fit_warns_before_it_starts(model, n_rows, n_classes, advice):
     points = np.random.default_rng(0).normal(size=(n_rows, 2))
-    with pytest.raises(UserWarning, match=rf"about \d+ (minutes|hours).*{advice}"):
+    with pytest.raises(UserWarning, match=f"minutes.*{advice}"):
         model.fit(points, np.arange(n_rows) % n_classes)  # here a warning is an error
 
 

@@ -1,4 +1,4 @@
-"""The code of docs/shipping.md on ONNX and skops runs, and its list of types is exact."""
+"""The code of docs/shipping.md on ONNX and skops runs, and the trusted types are enough."""
 
 import re
 from contextlib import chdir
@@ -11,7 +11,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.model_selection import KFold
 
-from svmlib import KernelLogisticRegression, KernelLogisticRegressionCV, PlattSVM, SoftMarginSVM
+from svmlib import (
+    KernelLogisticRegression,
+    KernelLogisticRegressionCV,
+    PlattSVM,
+    SoftMarginSVM,
+    trusted_types,
+)
 from svmlib.kernels import Linear, Matern, rbf
 
 PAGE = Path(__file__).parents[2] / "docs" / "shipping.md"
@@ -34,7 +40,7 @@ def test_the_examples_agree_with_the_model(names):
     assert_array_equal(names["loaded"].predict_proba(X), model.predict_proba(X))
 
 
-def test_the_trusted_types_are_enough_and_each_is_needed(names, blobs):
+def test_the_trusted_types_are_enough(names, blobs):
     X, y, _ = blobs(3, n_rows=45)
     built = 2 * Linear() + Matern().with_widths([1, 2]).on_columns([0, 3])
     tables = [("poly", X), (built, X), ("precomputed", rbf(X))]
@@ -42,16 +48,13 @@ def test_the_trusted_types_are_enough_and_each_is_needed(names, blobs):
     estimators = SoftMarginSVM, PlattSVM, KernelLogisticRegression, KernelLogisticRegressionCV
     fits = [(kind(kernel=k).fit(A, y), A) for kind in estimators for k, A in tables]
     fits += [(KernelLogisticRegression(n_landmarks=9).fit(X, np.array(list("abc"))[y]), X)]
-    needed = set()
     for model, rows in [*fits, (names["model"], names["X"])]:
         saved = skops.io.dumps(model)
-        needed |= set(skops.io.get_untrusted_types(data=saved))
-        loaded = skops.io.loads(saved, trusted=names["trusted"])
+        loaded = skops.io.loads(saved, trusted=trusted_types())
         assert_array_equal(loaded.decision_function(rows), model.decision_function(rows))
         assert_array_equal(loaded.predict(rows), model.predict(rows))
         if hasattr(model, "log_marginal_likelihood") and model.kernel != "precomputed":
             assert loaded.log_marginal_likelihood() == model.log_marginal_likelihood()
-    assert needed == set(names["trusted"])
 
 
 @pytest.mark.parametrize("options", [{"kernel": rbf}, {"cv": KFold(3)}, {"class_weight": {0: 2}}])

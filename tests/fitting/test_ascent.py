@@ -58,16 +58,18 @@ def test_with_folds_it_is_that_of_the_held_out_rows_likelihood(block):
     assert found == pytest.approx(slope_over_pairs(likelihood), rel=1e-3)
 
 
-@pytest.mark.parametrize(("slope", "share"), [(0.5, 0), (30, 0.5)])
-def test_leave_one_out_guides_only_where_the_labels_are_clear(slope, share, monkeypatch):
+@pytest.mark.parametrize(
+    ("slope", "n_rows", "share"), [(0.5, 200, 0), (30, 200, 0.02), (30, 1000, 0.5)]
+)
+def test_leave_one_out_guides_only_on_many_clear_labels(slope, n_rows, share, monkeypatch):
     shares, gradient = [], ascent.Block.evidence_gradient
     monkeypatch.setattr(
         ascent.Block, "evidence_gradient", lambda b, K, s: shares.append(s) or gradient(b, K, s)
     )
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(200, 2))
-    AutoKernelClassifier().fit(X, rng.random(200) < expit(slope * X[:, 0]))
-    assert (shares[0], shares[-1]) == (0, share)
+    X = rng.normal(size=(n_rows, 2))
+    AutoKernelClassifier().fit(X, rng.random(n_rows) < expit(slope * X[:, 0]))
+    assert (shares[0], shares[-1]) == pytest.approx((0, share), abs=0.01)
 
 
 def test_the_prior_holds_the_scales_where_the_classes_separate():

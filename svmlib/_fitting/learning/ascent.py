@@ -50,6 +50,8 @@ class Learned(NamedTuple):
     """The same kernel in single precision, which is quicker."""
     sample: Sample
     """The rows that it has seen."""
+    signal: float = 0.0
+    """From 0 for noisy labels to 1 for clear ones."""
 
 
 def learn_kernel(
@@ -100,7 +102,7 @@ def learn_kernel(
             optimizer.step(slopes, decay)
             term.update()
         progress.advance(1 / method.steps)
-    return Learned(_table_kernel(encoder, terms), terms, sample)
+    return Learned(_table_kernel(encoder, terms), terms, sample, signal)
 
 
 def _signal(blocks: list["Block"]) -> float:

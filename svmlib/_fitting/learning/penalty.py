@@ -93,9 +93,9 @@ class Optimism(NamedTuple):
 
 
 def _optimism(learned: Learned, rows: Sample, fold_weight: float) -> Optimism:
-    # 3 for two classes, and less for more, where more scores share each width. Without it, the
-    # validation log loss is 1.2% higher over the table suite, and 7% on its worst table.
-    factor = 1.3 * (1 + 1.3 / rows.labels.max())
+    # Up to 3, for two classes and clear labels, where leave-one-out itself has guided the kernel.
+    # Without it, the validation log loss is 1.2% higher over the table suite, and 7% on one table.
+    factor = 1.3 * (1 + 1.3 * learned.signal / rows.labels.max())
     share_seen = len(learned.sample.labels) / len(rows.labels)
     # In nats, as found on noise. Without it, 20 rows of noise give a log loss above 0.8 in 12
     # samples of 100, and not in 1. It costs 1.4% on tables of 150 rows, and nothing on 1,000.

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...plain import gaussian_kernel
+
 
 def hinge(margin: np.ndarray) -> np.ndarray:
     return np.maximum(1.0 - margin, 0.0)
@@ -16,16 +18,8 @@ def logistic(margin: ArrayLike) -> np.ndarray:
     return np.logaddexp(0.0, np.negative(margin))
 
 
-def theta(score: ArrayLike) -> np.ndarray:
-    return np.exp(-logistic(score))
-
-
 def logit(p: np.ndarray | float) -> np.ndarray:
     return np.log(p / (1 - p))
-
-
-def gaussian_kernel(X: np.ndarray, Y: np.ndarray, gamma: float) -> np.ndarray:
-    return np.exp(-gamma * np.square(X[:, None] - Y).sum(axis=2))
 
 
 def random_kernel_matrix(rng: np.random.Generator, n: int, gamma: float) -> np.ndarray:

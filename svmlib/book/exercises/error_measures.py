@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 
+from ...plain import theta
 from ._checking import Function, Mistake, Verdict, check
-from ._formulas import hinge, hinge_slope, logistic, theta
+from ._formulas import hinge, hinge_slope, logistic
 
 
 def check_logistic_bound(function: Function) -> Verdict:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ...plain import theta
 from ._checking import Function, Mistake, Verdict, check
-from ._formulas import logit, random_kernel_matrix, theta
+from ._formulas import logit, random_kernel_matrix
 
 
 def check_plain_penalty_gradient(function: Function) -> Verdict:

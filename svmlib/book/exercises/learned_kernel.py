@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ...plain import theta
 from ._checking import Function, Mistake, Verdict, check
-from ._formulas import theta
 
 
 def check_softmax(function: Function) -> Verdict:
@@ -40,7 +40,7 @@ def check_repeated_variance(function: Function) -> Verdict:
     """Check ``function(a, N, s)``: the variance of the score at an input that occurs N times."""
 
     def variance(a: float, N: int, s: float) -> float:
-        return 1 / (1 / a + N * float(theta(s) * theta(-s)))
+        return 1 / (1 / a + N * float(theta(np.array([s, -s])).prod()))
 
     mistakes = {
         "largest curvature": Mistake(

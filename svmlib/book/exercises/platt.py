@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ...plain import theta
 from ._checking import Function, Mistake, Verdict, check
-from ._formulas import logistic, logit, theta
+from ._formulas import logistic, logit
 
 
 def check_score_threshold(function: Function) -> Verdict:

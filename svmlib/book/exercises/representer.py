@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from ...plain import gaussian_kernel
 from ._checking import Function, Mistake, Verdict, check
-from ._formulas import gaussian_kernel
 
 
 def check_kernel_perceptron(function: Function) -> Verdict:
