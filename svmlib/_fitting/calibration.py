@@ -1,4 +1,4 @@
-"""The steps of Platt scaling (alg-3-two-level) for one pair of classes.
+"""The steps of Platt scaling (Algorithm 3.1) for one pair of classes.
 
 ``plain.fit_svm``, ``plain.held_out_scores`` and ``plain.fit_sigmoid``, with weights, folds that
 start from the full solution, and care that the sigmoid is not fitted to the solver's error.
@@ -111,7 +111,7 @@ def held_out_scores(
 def increasing_sigmoid(
     pair: Pair, svm: TrainedSVM, held_out: HeldOutScores, weight: np.ndarray, count: np.ndarray
 ) -> tuple[float, float]:
-    """A and B of eq-3-model. A is 0 unless higher scores are evidence for the positive class.
+    """A and B of (3.1). A is 0 unless higher scores are evidence for the positive class.
 
     ``weight`` and ``count`` (the observations in a row) run along the pair's rows.
     """

@@ -109,7 +109,7 @@ class ExactProblem:
         history, converged = solver.solve(lam, stopping)
         w, bias, _ = solver.point.model
         scores = solver.rows.total(features.LocalRows.scores, w)
-        beta = self.loss(lam).residual(scores + bias)  # eq-5-fixed-point
+        beta = self.loss(lam).residual(scores + bias)  # (5.6)
         point = newton.Point(beta, scores, bias)
         return newton.Solution(point, history, solver.point.gap, converged), w
 

@@ -73,7 +73,7 @@ class Pairs:
             self._K = self._gram.whole()
 
     def train(self, C: float, stopping: Stopping, progress: Progress) -> list[PairFit]:
-        """Solve the dual (eq-7-dual) of each pair, in the order of ``class_pairs``."""
+        """Solve the dual (7.1) of each pair, in the order of ``class_pairs``."""
 
         def train_one(pair: Pair) -> PairFit:
             with progress.run(stopping.tol) as report:

@@ -1,4 +1,4 @@
-"""The fitted expansion ``Σ β[n] K(x[n], ·) + b`` (eq-4-score). It alone scores new rows."""
+"""The fitted expansion ``Σ β[n] K(x[n], ·) + b`` (4.2). It alone scores new rows."""
 
 import math
 from collections.abc import Callable

@@ -107,9 +107,9 @@ class KernelLogisticRegression(BaseKLR):
         with self._fitting(X, y, sample_weight) as data, own_threads(), self._run() as stopping:
             # 1. Set up the kernel matrix, and the solver that suits its size.
             problem = klr_problem(data, self._options())
-            # 2. Minimize eq-5-objective by Newton's method (alg-5-newton).
+            # 2. Minimize (5.2) by Newton's method (Algorithm 5.1).
             fit = problem.solve(lam, stopping)
-            # 3. Keep β, the bias and the rows, which are all that eq-5-predict needs.
+            # 3. Keep β, the bias and the rows, which are all that (5.3) needs.
             self._keep(fit, problem, lam)
         return self
 

@@ -165,7 +165,7 @@ class PlattSVM(HoldsRowsOut, BaseSVM, ProbabilisticClassifier):
     def _fit_pair(
         self, pair: Pair, folds: list[Fold], count: np.ndarray, progress: Progress
     ) -> calibration.Calibrated:
-        """Platt's steps (alg-3-two-level). ``count`` says how many observations each row is."""
+        """Platt's steps (Algorithm 3.1). ``count`` says how many observations each row is."""
         share = 1 / (1 + len(folds))
         # 1. Train the SVM.
         svm = calibration.train_svm(pair, float(self.C), self._stopping, progress, share)

@@ -119,7 +119,7 @@ class SoftMarginSVM(BaseSVM):
         with self._fitting(X, y, sample_weight) as data, own_threads() as n_threads:
             # 1. Make a two-class problem of each pair of classes.
             pairs = Pairs(data, self.solver, self._memory, n_threads)
-            # 2. Solve each one's dual (eq-7-dual), by SMO or as a quadratic program.
+            # 2. Solve each one's dual (7.1), by SMO or as a quadratic program.
             with progress_bar(self.verbose, type(self).__name__, len(pairs.classes)) as progress:
                 fits = pairs.train(float(self.C), self._stopping, progress)
             # 3. Keep the support vectors, their coefficients and the biases.

@@ -1,7 +1,7 @@
 """Randomly pivoted Cholesky: ``K ≈ L Lᵀ`` from a few rows of K.
 
 Chapter 7's ``pivoted_cholesky``, with pivots drawn a batch at a time so that the work is done by
-matrix products. ``E = K − L Lᵀ`` (eq-7-leftover) is positive semidefinite.
+matrix products. ``E = K − L Lᵀ`` (7.13) is positive semidefinite.
 """
 
 import numpy as np

@@ -17,7 +17,7 @@ _LEAST_CURVATURE = 1e-100  # keeps the step finite when every probability rounds
 def solve_sigmoid(
     scores: np.ndarray, positive: np.ndarray, weight: np.ndarray, count: np.ndarray
 ) -> tuple[float, float]:
-    """The A and B of eq-3-model that minimize eq-3-objective, with the targets of eq-3-targets.
+    """The A and B of (3.1) that minimize (3.2), with the targets of (3.5).
 
     All arrays are (N,). ``positive`` is boolean, and the weights are above zero. ``count`` says how
     many examples each row is in the targets.
@@ -54,7 +54,7 @@ def solve_sigmoid(
         total = curvature.sum()
         middle = curvature @ x / total
         offset = x - middle
-        gradient_A, gradient_B = error @ offset, error.sum()  # eq-3-gradient
+        gradient_A, gradient_B = error @ offset, error.sum()  # (3.3)
         step_A, step_middle = -gradient_A / (curvature @ offset**2), -gradient_B / total
         step_B = step_middle - middle * step_A
         slope, length = gradient_A * step_A + gradient_B * step_middle, 1.0

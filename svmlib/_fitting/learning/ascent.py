@@ -1,4 +1,4 @@
-"""Learning a kernel: Adam climbs the marginal likelihood (eq-9-evidence) plus a log prior.
+"""Learning a kernel: Adam climbs the marginal likelihood (9.4) plus a log prior.
 
 This is chapter 9's ``learn``, on a block of rows at a time, and with the leave-one-out loss mixed
 in. Both take the rows as independent. Where they are not, the loss on folds takes their place.
@@ -91,7 +91,7 @@ def learn_kernel(
         if sample.roles.size:
             G = block.fold_gradient(K) * np.float32(fold_weight)
         else:
-            G = block.evidence_gradient(K, share)  # eq-9-gradient
+            G = block.evidence_gradient(K, share)  # (9.5)
         G *= block.factor * len(blocks)  # the block stands for the whole sample
 
         decay = min(1, 2 * (1 - step / method.steps) + 0.05)  # so that the blocks' noise dies out

@@ -1,4 +1,4 @@
-"""Regularized logistic regression (eq-0-logistic), and three ways down to its minimum.
+"""Regularized logistic regression (0.9), and three ways down to its minimum.
 
 Each way is an endless generator of iterates. The estimator stops it when the duality gap is small.
 """
@@ -139,7 +139,7 @@ class LogisticProblem:
 
     def gradient(self, v: np.ndarray) -> np.ndarray:
         slopes = losses.logistic_slope(self.signed_rows @ v)
-        return self.ridge * v + slopes @ self.signed_rows / len(slopes)  # eq-2-gradient
+        return self.ridge * v + slopes @ self.signed_rows / len(slopes)  # (0.10)
 
     def lower_bound(self, v: np.ndarray) -> float:
         """The dual value at ``p = theta(-y * s)``, which reaches the minimum when ``v`` does."""

@@ -1,4 +1,4 @@
-"""The linear soft-margin SVM, solved as the quadratic program in (w, b, slack): eq-0-primal."""
+"""The linear soft-margin SVM, solved as the quadratic program in (w, b, slack): (0.2)."""
 
 import warnings
 from collections.abc import Callable
@@ -170,4 +170,4 @@ def _dual_value(X: np.ndarray, y: np.ndarray, alpha: np.ndarray) -> float:
     positive, negative = alpha[y > 0].sum(), alpha[y < 0].sum()
     alpha = alpha * min(positive, negative) / np.where(y > 0, positive, negative)
     w = (alpha * y) @ X
-    return float(alpha.sum() - w @ w / 2)  # eq-0-dual
+    return float(alpha.sum() - w @ w / 2)  # (0.4)

@@ -10,7 +10,7 @@
     laplace.py        the variances of the Laplace approximation (chapter 9)
     evidence.py       the evidence and its gradient in K (chapter 9)
 
-They minimize eq-5-objective in the scaling of the SVM, so that each row can have a weight:
+They minimize (5.2) in the scaling of the SVM, so that each row can have a weight:
 
     ½ βᵀKβ + Σ C[n] · logloss(n, (Kβ)[n] + b),      C[n] = weight[n] / (2λ)
 
@@ -18,9 +18,8 @@ So r, W, u and S are the book's, divided by 2λ:
 
     r = C y θ(−y s),    W = C θ(s) θ(−s),    u = β − r,    S = I + W½ K W½
 
-At the optimum u = 0 (eq-5-fixed-point). There are N rows. β and the scores have shape (N, k) and
-the bias (k,), where k is 1 for two classes and otherwise their number (eq-9-multinomial).
+At the optimum u = 0 (5.6). There are N rows. β and the scores have shape (N, k) and
+the bias (k,), where k is 1 for two classes and otherwise their number (9.8).
 
-Names such as eq-5-step are labels in the book's notebooks. "R&W" is Rasmussen and Williams,
-*Gaussian Processes for Machine Learning*.
+"R&W" is Rasmussen and Williams, *Gaussian Processes for Machine Learning*.
 """

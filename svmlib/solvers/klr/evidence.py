@@ -54,7 +54,7 @@ def evidence(
     tol: float = 1e-4,
     held_out_share: float = 0.0,
 ) -> Evidence:
-    """Find the mode, and differentiate through it (thm-9-gradient; R&W, algorithm 5.1).
+    """Find the mode, and differentiate through it (Theorem 9.3; R&W, algorithm 5.1).
 
     K (N, N) may be in single precision. ``labels`` (N,) are 0 or 1, and ``weight`` (N,) is
     positive. Leave-one-out takes one of a row's ``count`` (N,) observations, by default one unit
@@ -68,7 +68,7 @@ def evidence(
     curvature = loss.curvature(scores)
     laplace = Laplace(K, curvature, fit_intercept)
     penalty = float(np.vdot(beta, K_beta)) / 2
-    value = laplace.log_volume(lam=0.5) - penalty - loss.value(scores)  # eq-9-evidence
+    value = laplace.log_volume(lam=0.5) - penalty - loss.value(scores)  # (9.4)
 
     # The mode moves by W⁻¹ R (∂K) β, and −½ ln det S feels that through ∂W/∂s = W (1 − 2p).
     R, W = laplace.R(), curvature.diagonal[:, 0]
@@ -83,7 +83,7 @@ def evidence(
         R *= 1 - held_out_share
         direct *= 2 * held_out_share
         R += direct
-    # eq-9-gradient, in R's place: G = ½ (ββᵀ − R), plus the symmetric part of implicit βᵀ.
+    # (9.5), in R's place: G = ½ (ββᵀ − R), plus the symmetric part of implicit βᵀ.
     pair = np.column_stack([beta, (1 - held_out_share) * beta[:, 0] / 2 + implicit]).astype(K.dtype)
     R -= pair @ pair[:, ::-1].T
     R *= -0.5
@@ -166,7 +166,7 @@ def _mode(
 
 
 class _OneStep:
-    """The leave-one-out log loss of eq-7-loo, as a differentiable function of K.
+    """The leave-one-out log loss of (7.8), as a differentiable function of K.
 
     It takes the mode's ``scores`` (N, 1), curvature W (N,), variances v (N,) and counts (N,). A row
     may count as several observations, of which one is left out. Leaving out the share φ of a row

@@ -1,4 +1,4 @@
-"""The Laplace approximation (eq-9-laplace): the variance of a score, and the posterior's volume.
+"""The Laplace approximation (9.2): the variance of a score, and the posterior's volume.
 
 It needs only the matrix that Newton's method factors, taken at the optimum: in β for ``Laplace``,
 and in w for ``FeatureLaplace``. The bias has a flat prior.
@@ -19,7 +19,7 @@ class Laplace(NewtonSystem):
     """The posterior around given scores, for K (N, N) and the curvature at those scores."""
 
     def variance(self, K_cross: np.ndarray, diagonal: np.ndarray) -> np.ndarray:
-        """The variances (M, k) of the scores of new points (eq-9-variance; R&W algorithm 3.4).
+        """The variances (M, k) of the scores of new points, by (9.3) or R&W algorithm 3.4.
 
         ``K_cross`` (N, M) is their kernel with the rows, and ``diagonal`` (M,) with themselves.
         """
@@ -35,7 +35,7 @@ class Laplace(NewtonSystem):
         return np.maximum(variance, 0)
 
     def log_volume(self, lam: float) -> float:
-        """The term ``−½ ln det S`` of eq-9-evidence. For several classes, see R&W 3.44."""
+        """The term ``−½ ln det S`` of (9.4). For several classes, see R&W 3.44."""
         total = sum(log_determinant(factor.L) for factor in self._factors)
         if self._coupling is not None:
             total += log_determinant(self._coupling) - np.log(self._D.sum(axis=1)).sum()

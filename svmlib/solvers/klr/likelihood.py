@@ -60,7 +60,7 @@ class LogLoss:
         return self.C[rows] * _with_zero_sum(-_softmax(scores), self.labels[rows])
 
     def curvature(self, scores: np.ndarray, u: np.ndarray | float = 0.0) -> "Curvature":
-        """The Hessian W (eq-5-residual). Given u, it is damped for a Newton step."""
+        """The Hessian W (5.4). Given u, it is damped for a Newton step."""
         floor = np.clip(_DAMPING * np.abs(u) / self.C, _LEAST_PROBABILITY, _MOST_DAMPING)
         if self.n_columns == 1:
             W = self.C * np.maximum(losses.logistic_curvature(scores), floor)

@@ -1,6 +1,6 @@
 """``plain.fit_klr``, with weights, several classes, and a duality gap that survives rounding.
 
-``newton`` is the loop of alg-5-newton, and ``NewtonSystem`` solves for its step with a Cholesky
+``newton`` is the loop of Algorithm 5.1, and ``NewtonSystem`` solves for its step with a Cholesky
 factor. ``newton_cg.py`` and ``first_order.py`` run the same loop with other steps. The notation is
 in this package's docstring.
 """
@@ -64,15 +64,15 @@ def newton(
     while True:
         checkpoint()
         if fit_intercept:
-            bias = best_bias(loss, K_beta, bias)  # then Σr = 0, which the gap needs (thm-5-bias)
+            bias = best_bias(loss, K_beta, bias)  # then Σr = 0, which the gap needs
         scores = K_beta + bias
-        u = beta - loss.residual(scores)  # eq-5-residual
-        objective = float(np.vdot(beta, K_beta)) / 2 + loss.value(scores)  # eq-5-objective
-        gap = abs(float(np.vdot(u, times_K(u)))) / 2  # eq-7-gap
+        u = beta - loss.residual(scores)  # (5.4)
+        objective = float(np.vdot(beta, K_beta)) / 2 + loss.value(scores)  # (5.2)
+        gap = abs(float(np.vdot(u, times_K(u)))) / 2  # (7.7)
         if should_stop(beta, objective, gap):
             return Point(beta, K_beta, bias)
 
-        d = step(loss, beta, scores, u)  # eq-5-newton
+        d = step(loss, beta, scores, u)  # (5.7)
         tau = backtrack(loss, beta, scores, d)
         if tau > 0:
             beta, K_beta, bias = beta + tau * d.beta, K_beta + tau * d.K_beta, bias + tau * d.bias
@@ -93,15 +93,15 @@ class DenseNewton:
 
     def step(self, loss: LogLoss, beta: np.ndarray, scores: np.ndarray, u: np.ndarray) -> Point:
         system = NewtonSystem(self._K, loss.curvature(scores, u), self._fit_intercept)
-        d, d_bias = system.solve(beta, u)  # eq-5-step
+        d, d_bias = system.solve(beta, u)  # (5.8)
         return Point(d, self._K @ d, d_bias)
 
 
 class Factor:
     """``L Lᵀ = S = I + W½ K W½`` for K (N, N) and a diagonal W (N,), in the precision of K.
 
-    S has no eigenvalue below 1, so K may be singular (thm-5-newton). Everything else is written
-    with chapter 9's ``R = W½ S⁻¹ W½``, which equals ``(K + W⁻¹)⁻¹``.
+    S has no eigenvalue below 1, so K may be singular (Proposition 5.4). Everything else is
+    written with chapter 9's ``R = W½ S⁻¹ W½``, which equals ``(K + W⁻¹)⁻¹``.
     """
 
     def __init__(self, K: np.ndarray, W: np.ndarray) -> None:
@@ -125,7 +125,7 @@ class Factor:
 
 
 class NewtonSystem:
-    """eq-5-newton with a bias (ex-5-bias-newton), factored:
+    """Newton's system (5.7) with a bias (Exercise 5.8), factored:
 
         (I + WK) d + W d_bias = −u,      Σ (β + d) = 0.
 
@@ -149,11 +149,11 @@ class NewtonSystem:
 
     def solve(self, beta: np.ndarray, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """d (N, k) and d_bias (k,). With several classes, each row of β and u sums to zero."""
-        # eq-5-step as −W½ S⁻¹ W^−½ u (eq-7-system), which loses no digits to a subtraction.
+        # (5.8) as −W½ S⁻¹ W^−½ u (7.4), which loses no digits to a subtraction.
         d = self._times_R(-u / self._D)
         if not self._fit_intercept:
             return d, np.zeros(d.shape[1])
-        # A step in the bias adds −R1 d_bias to d, so choose it to make Σ (β + d) = 0.
+        # A step in the bias adds −R1 d_bias to d, so choose it to make Σ (β + d) = 0 (5.9).
         d_bias = solver_from(self._bias_root)((beta + d).sum(axis=0))
         return d - np.tensordot(d_bias, self._R_ones, 1), d_bias
 
@@ -188,7 +188,7 @@ def backtrack(loss: LogLoss, beta: np.ndarray, scores: np.ndarray, d: Point) -> 
 
 
 def second_derivative(W: Curvature, d: Point) -> float:
-    """That of the objective along d (thm-5-derivatives)."""
+    """That of the objective along d (Theorem 5.2)."""
     change = d.K_beta + d.bias
     return float(np.vdot(d.beta, d.K_beta) + np.vdot(change, W.times(change)))
 
@@ -255,7 +255,7 @@ class StoppingRule:
         stagnates = self.stagnation.update(objective, self.gap)
         if self.is_hopeless or stagnates or n_steps >= self._max_iter:
             return True
-        # Always take a step: if K is singular, it picks β = r among the optima (thm-5-dense).
+        # Always take a step: if K is singular, it picks β = r among the optima (Theorem 5.3).
         if not reached or n_steps == 0:
             return False
         self._extra_steps -= 1

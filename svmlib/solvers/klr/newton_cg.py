@@ -1,7 +1,7 @@
 """``plain.fit_klr``, with each step found by conjugate gradients, so that K is only multiplied.
 
 This is chapter 7's ``newton_cg``, with a bias and several classes. For the step ``d = W½ v``,
-eq-7-system becomes
+the system (7.4) becomes
 
     S v + W½ 1 d_bias = −W^−½ u,      Σ (β + d) = 0.
 
@@ -81,7 +81,7 @@ class NewtonCG:
             nonlocal direction, K_direction
             direction = W.root(p)
             K_direction = self.times_K(direction)
-            return p + W.root_transposed(K_direction)  # eq-7-system
+            return p + W.root_transposed(K_direction)  # (7.4)
 
         def precondition(e: np.ndarray) -> np.ndarray:
             result, d_bias = woodbury(e)
@@ -110,7 +110,7 @@ class NewtonCG:
         return (self._stored or self._gram).multiply(V)
 
     def _woodbury(self, W: Curvature) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]:
-        """The function that gives ``G⁻¹ e`` (eq-7-woodbury), and the change of bias (k,)."""
+        """The function that gives ``G⁻¹ e`` (7.14), and the change of bias (k,)."""
         L, k = self._L, W.diagonal.shape[1]
         if L.shape[1] == 0:
             return lambda e: (e, np.zeros(k))

@@ -1,4 +1,4 @@
-"""``plain.fit_klr`` in w (eq-5-in-w), for explicit features: the linear kernel, and landmarks.
+"""``plain.fit_klr`` in w (5.1), for explicit features: the linear kernel, and landmarks.
 
 Conjugate gradients solve for each step, preconditioned by the Hessian of a sample of the rows. A
 small problem's sample is all of it, and one CG step is then Newton's step. A very long problem's

@@ -104,7 +104,7 @@ def objective_and_gap(
         margin = y[n] * (K_beta[n] + bias)
         penalty = C[n] * max(1 - margin, 0.0)
         objective += beta[n] * K_beta[n] / 2 + penalty
-        # Primal minus dual, as a sum of terms that are never negative (thm-7-stop).
+        # Primal minus dual, as a sum of terms that are never negative (Theorem 7.3).
         gap += penalty + y[n] * beta[n] * (margin - 1)
     return float(objective), float(gap / abs(objective))
 
@@ -123,7 +123,7 @@ def rounding_floor(beta: np.ndarray, diagonal: np.ndarray) -> float:
 
 
 def tighter_goal(violation: float, gap: float, tol: float) -> float:
-    """The violation to aim for next. The gap falls in proportion to it (thm-7-stop).
+    """The violation to aim for next. The gap falls in proportion to it (Theorem 7.3).
 
     It at least halves, to make progress, and falls at most a hundredfold, not to overshoot.
     """
@@ -131,7 +131,7 @@ def tighter_goal(violation: float, gap: float, tol: float) -> float:
 
 
 class Box(NamedTuple):
-    """The range of each β (eq-7-dual)."""
+    """The range of each β (7.1)."""
 
     low: np.ndarray
     high: np.ndarray
@@ -145,7 +145,7 @@ class Box(NamedTuple):
         return Box(self.low[rows], self.high[rows])
 
     def violation(self, beta: np.ndarray, slope: np.ndarray) -> float:
-        """How far the KKT conditions are from holding, in units of the score (eq-7-violation)."""
+        """How far the KKT conditions are from holding, in units of the score (7.3)."""
         return violation(*self, beta, slope)
 
     def is_free(self, beta: np.ndarray) -> np.ndarray:

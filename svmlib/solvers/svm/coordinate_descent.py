@@ -1,7 +1,7 @@
 """A start for the linear SVM, by dual coordinate descent (Hsieh and others, 2008).
 
 With ``w = Xᵀβ`` at hand, one row's slope costs one inner product, so a row can move alone with no
-kernel values. A row that moves alone breaks Σβ = 0. The augmented Lagrangian of eq-7-dual,
+kernel values. A row that moves alone breaks Σβ = 0. The augmented Lagrangian of (7.1),
 
     D − b Σβ − ½ ρ (Σβ)²,
 

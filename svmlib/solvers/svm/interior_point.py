@@ -23,7 +23,7 @@ _MODEST_BOUND = 1e9  # about the widest box in which cvxopt still finds a small 
 
 
 class DenseQP:
-    """Solves the dual (eq-7-dual) on one kernel matrix (N, N) with labels y (N,), for any costs."""
+    """Solves the dual (7.1) on one kernel matrix (N, N) with labels y (N,), for any costs."""
 
     def __init__(self, gram: Gram, y: np.ndarray, memory: float) -> None:
         what = f"solver='qp' on {len(y):,} rows"

@@ -22,7 +22,7 @@ def solve_pair(
     shift: float,
     tol: float,
 ) -> tuple[bool, np.ndarray, np.ndarray, float, float, float]:
-    """Solve eq-7-dual on the rows of two classes, with ``first`` as the positive one.
+    """Solve (7.1) on the rows of two classes, with ``first`` as the positive one.
 
     ``K_all`` is (N, N); ``labels`` and ``C_all`` are (N,). Returns whether the solution is exact,
     the positions and β of its support vectors, the bias, the objective and the relative gap.

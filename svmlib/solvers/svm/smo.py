@@ -1,4 +1,4 @@
-"""Sequential minimal optimization (alg-7-smo).
+"""Sequential minimal optimization (Algorithm 7.1).
 
 ``plain.fit_svm``, with a compiled loop, a cost for each row, and a start from an earlier solution.
 ``take_steps`` is the algorithm. ``WholeSMO`` gives it the rows of K as it needs them, and lets the
@@ -46,7 +46,7 @@ def take_steps(
     tol: float,
     max_steps: int,
 ) -> int:
-    """Take the steps of alg-7-smo until the violation is within ``tol``, and count them.
+    """Take the steps of Algorithm 7.1 until the violation is within ``tol``, and count them.
 
     Row i of the kernel matrix is ``K[slots[i]]``. It and the other arrays are (n,), with n at most
     4,096, and ``beta`` and ``slope`` are updated in place. A row whose slot is −1 does not move,
@@ -66,7 +66,7 @@ def take_steps(
         if j < 0:
             return step
 
-        # 3. Move tau from β_j to β_i: to the top of the parabola, or to a bound (thm-7-pair).
+        # 3. Move tau from β_j to β_i: to the top of the parabola, or to a bound (Lemma 7.2).
         room_i, room_j = high[i] - beta[i], beta[j] - low[j]
         curvature = max(diagonal[i] + diagonal[j] - 2.0 * K_i[j], _FLAT)
         tau = min((top - slope[j]) / curvature, min(room_i, room_j))
@@ -108,8 +108,8 @@ def _largest_gain(
     for n in range(len(slope)):
         difference = max(slope_i - slope[n] - cannot_fall[n], 0.0)
         curvature = max(K_ii + diagonal[n] - 2.0 * K_i[n], _FLAT)
-        best = max(best, _key(difference * difference / curvature, n))  # eq-7-second-order
-        n_violators += difference > tol  # eq-7-violation
+        best = max(best, _key(difference * difference / curvature, n))  # (7.2)
+        n_violators += difference > tol  # (7.3)
     return best & _POSITION if n_violators else -1
 
 
@@ -125,7 +125,7 @@ def _key(value: float, position: int) -> np.int64:
 
 
 class WholeSMO:
-    """Solves the dual (eq-7-dual) on a kernel matrix (N, N) small enough to hold whole.
+    """Solves the dual (7.1) on a kernel matrix (N, N) small enough to hold whole.
 
     The labels y are (N,). Kernel rows are kept between calls, which may have any costs.
     """

@@ -35,7 +35,7 @@ _BLOCKS_PER_CHECK, _ROWS_PER_CHECK = 64, 128  # such a check costs about as much
 
 
 class WorkingSetSMO:
-    """Solves the dual (eq-7-dual) on one kernel matrix (N, N) with labels y (N,), for any costs.
+    """Solves the dual (7.1) on one kernel matrix (N, N) with labels y (N,), for any costs.
 
     Kernel rows are kept between calls.
     """
@@ -214,7 +214,7 @@ class _Run:
         """The rows whose error, of at most ``rounding``, could change the violation or the gap.
 
         Any other row is at a bound and on the right side of its margin whatever its error, so it
-        adds exactly nothing to either. The bias lies between the two extremes of eq-7-violation,
+        adds exactly nothing to either. The bias lies between the two extremes of (7.3),
         and they move by at most tol / 2 unless single precision is given up.
         """
         slope, rises, falls = self.slope, self.beta < self.box.high, self.beta > self.box.low
