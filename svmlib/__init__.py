@@ -1,8 +1,8 @@
 """Exact kernel classifiers that give probabilities.
 
-To see how they work, start with ``svmlib.plain``, which holds the book's algorithms as it prints
-them. Then read an estimator's ``fit`` in ``estimators/``, and follow it to ``solvers/``. A number such
-as (5.2) in a comment is an equation of the book.
+To see how they work, start with ``svmlib.plain``, which holds the main algorithms as the book
+prints them. Then read an estimator's ``fit`` in ``estimators/``, and follow it through
+``_fitting/`` to ``solvers/``. A number such as (5.2) in a comment is an equation of the book.
 
 Each name is imported on first use, so ``svmlib.plain`` needs nothing but NumPy.
 """

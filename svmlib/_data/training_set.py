@@ -33,7 +33,7 @@ class TrainingSet:
     """The size of a negative eigenvalue that rounding has left in the user's kernel."""
 
     def is_convex_near(self, beta: np.ndarray, objective: float) -> bool:
-        """A certificate rests on convexity, which a large β can make the defect outweigh."""
+        """Whether K's negative eigenvalue is too small to spoil the certificate at this β."""
         return bool(self.kernel_defect * np.vdot(beta, beta) <= 1e-3 * objective)
 
     def part(self, positions: np.ndarray) -> "TrainingSet":

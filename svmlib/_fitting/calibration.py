@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ..solvers.svm.certificate import SVMSolution
 
 # The sigmoid magnifies the solver's error along with the scores, so that error must be small beside
-# their range. This is the share that the default tol is of a usual range.
+# their range. The default tol is this share of a usual range.
 _ERROR_SHARE = 1e-3
 _FINEST_TOL = 1e-10  # about what double precision can certify on thousands of rows
 _NO_EVIDENCE = 1e-9  # log-odds that differ by less come from rounding
@@ -34,7 +34,7 @@ class TrainedSVM(NamedTuple):
     error: float
     """Scores that differ by no more than this differ only by the solver's error."""
     is_constant: bool
-    """With weak signal and a rare class, the best SVM often is."""
+    """Whether all its scores are equal, as often happens with a weak signal and a rare class."""
 
 
 class HeldOutScores(NamedTuple):
@@ -116,12 +116,12 @@ def increasing_sigmoid(
     ``weight`` and ``count`` (the observations in a row) run along the pair's rows.
     """
     rows, factor, spread = held_out.rows, held_out.factor, _range(held_out.scores)
-    targets = pair.y[rows] > 0, weight[rows] * factor, count[rows] * np.minimum(factor, 1)
+    examples = pair.y[rows] > 0, weight[rows] * factor, count[rows] * np.minimum(factor, 1)
     if not svm.is_constant and spread > svm.error:
-        A, B = solve_sigmoid(held_out.scores, *targets)
+        A, B = solve_sigmoid(held_out.scores, *examples)
         if A * spread > _NO_EVIDENCE:
             return A, B
-    return solve_sigmoid(np.zeros(len(rows)), *targets)
+    return solve_sigmoid(np.zeros(len(rows)), *examples)
 
 
 def _range(values: np.ndarray) -> float:

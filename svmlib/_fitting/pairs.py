@@ -47,7 +47,7 @@ class Pairs:
     """Trains an SVM on every pair of classes. ``n_threads`` comes from ``own_threads``.
 
     Small classes share one kernel matrix. That makes the benchmark ``platt-digits`` 1.15 times as
-    fast, and with ``small_pairs`` it makes problems of the sweep up to 7 times as fast.
+    fast, and with ``small_pairs`` it makes small many-class fits up to 7 times as fast.
     """
 
     def __init__(self, data: TrainingSet, solver: str, memory: float, n_threads: int) -> None:

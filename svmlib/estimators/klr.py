@@ -29,7 +29,8 @@ class KernelLogisticRegression(BaseKLR):
         which the classes are as common as their weights make them.
     solver
         "newton" (dense), "cg" (Newton with conjugate gradients), "gd" or "sgd". "auto" takes
-        "newton" up to 500 coefficients and "cg" beyond.
+        "newton" up to 500 coefficients and "cg" beyond. With landmarks, or a linear kernel of few
+        features, all three take Newton's steps in w instead.
     fit_intercept
         Whether to fit a bias, which is not penalized.
     n_landmarks
@@ -107,7 +108,7 @@ class KernelLogisticRegression(BaseKLR):
         with self._fitting(X, y, sample_weight) as data, own_threads(), self._run() as stopping:
             # 1. Set up the kernel matrix, and the solver that suits its size.
             problem = klr_problem(data, self._options())
-            # 2. Minimize (5.2) by Newton's method (Algorithm 5.1).
+            # 2. Minimize (5.2), by default with Newton's method (Algorithm 5.1).
             fit = problem.solve(lam, stopping)
             # 3. Keep β, the bias and the rows, which are all that (5.3) needs.
             self._keep(fit, problem, lam)

@@ -155,7 +155,7 @@ class PlattSVM(HoldsRowsOut, BaseSVM, ProbabilisticClassifier):
             with progress_bar(self.verbose, type(self).__name__, len(pairs.classes)) as progress:
                 fits = pairs.map(lambda pair: self._fit_pair(pair, *folds_of(pair), progress))
 
-            self.svm_ = self._plain_svm(data, [fit.svm for fit in fits])
+            self.svm_ = self._fitted_svm(data, [fit.svm for fit in fits])
             self.A_, self.B_ = np.array([(fit.A, fit.B) for fit in fits]).T.copy()
             if gaps := [gap for fit in fits for gap in fit.failed_gaps]:
                 self._warn_unconverged(max(gaps), "lower C", "A fold")
@@ -165,13 +165,13 @@ class PlattSVM(HoldsRowsOut, BaseSVM, ProbabilisticClassifier):
     def _fit_pair(
         self, pair: Pair, folds: list[Fold], count: np.ndarray, progress: Progress
     ) -> calibration.Calibrated:
-        """Platt's steps (Algorithm 3.1). ``count`` says how many observations each row is."""
+        """Algorithm 3.1, with held-out scores. Each row is ``count`` observations."""
         share = 1 / (1 + len(folds))
-        # 1. Train the SVM.
+        # Train the SVM.
         svm = calibration.train_svm(pair, float(self.C), self._stopping, progress, share)
-        # 2. Score each row by an SVM that was trained without it.
+        # Score each row by an SVM that was trained without it.
         held_out = calibration.held_out_scores(pair, svm, folds, progress, share)
-        # 3. Fit the sigmoid to those scores.
+        # Fit the sigmoid to those scores.
         weight = pair.data.weight if self.weighted_calibration else pair.data.sample_weight
         A, B = calibration.increasing_sigmoid(pair, svm, held_out, weight, count)
         fit = pair.summary(svm.solution)
@@ -202,7 +202,7 @@ class PlattSVM(HoldsRowsOut, BaseSVM, ProbabilisticClassifier):
 
         return folds_of
 
-    def _plain_svm(self, data: TrainingSet, fits: list[PairFit]) -> SoftMarginSVM:
+    def _fitted_svm(self, data: TrainingSet, fits: list[PairFit]) -> SoftMarginSVM:
         svm = SoftMarginSVM(**{name: getattr(self, name) for name in _SVM_ARGUMENTS})
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(self, name):

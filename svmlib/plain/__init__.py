@@ -1,4 +1,4 @@
-"""The book's algorithms in NumPy alone, exactly as its chapters print them.
+"""The book's main algorithms in NumPy alone, exactly as its chapters print them.
 
 They are for reading, and for small problems with scaled inputs. The labels ``y`` are
 an array of −1 and +1, and ``K`` is the kernel matrix of the training examples. A number

@@ -42,10 +42,10 @@ def fit_sigmoid(s: np.ndarray, y: np.ndarray) -> np.ndarray:
     while True:
         g = theta(V @ AB)
         H = (V.T * g * (1 - g)) @ V / len(s)  # (3.6)
-        d = -np.linalg.pinv(H) @ gradient(AB, s, q)  # pinv allows equal scores
-        tau, F, slope = 1.0, objective(AB, s, q), d @ gradient(AB, s, q)
-        if not slope < -1e-14:  # only rounding error is left to gain
+        d = -np.linalg.pinv(H) @ gradient(AB, s, q)  # pinv: H may have no inverse
+        tau, F, rate = 1.0, objective(AB, s, q), d @ gradient(AB, s, q)
+        if not rate < -1e-14:  # only rounding error is left to gain
             return AB + d
-        while objective(AB + tau * d, s, q) > F + 1e-4 * tau * slope:
+        while objective(AB + tau * d, s, q) > F + 1e-4 * tau * rate:
             tau /= 2
         AB = AB + tau * d

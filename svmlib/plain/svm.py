@@ -33,14 +33,15 @@ def smo(
     while True:
         up, down = rooms(beta, y, C)
         i, can_fall = best(b_n, up > 1e-12 * C), down > 1e-12 * C
-        slope = b_n[i] - b_n
-        violation = slope[can_fall].max()  # (7.3)
+        difference = b_n[i] - b_n
+        violation = difference[can_fall].max()  # (7.3)
         yield beta.copy(), b_n[i] - violation / 2, violation
         if not violation > tol:
             return
         q = np.maximum(diagonal[i] + diagonal - 2 * row(i), 1e-12)
-        j = best(slope / np.sqrt(q) if second_order else slope, can_fall)  # (7.2)
-        tau = min(slope[j] / q[j], up[i], down[j])
+        merit = difference / np.sqrt(q) if second_order else difference  # (7.2)
+        j = best(merit, can_fall)
+        tau = min(difference[j] / q[j], up[i], down[j])
         beta[[i, j]] += tau, -tau
         b_n -= tau * (row(i) - row(j))
 

@@ -1,1 +1,4 @@
-"""One algorithm a file: arrays in, a solution with its certificate out."""
+"""The algorithms, one a file: ``sigmoid.py`` for chapter 3, and ``klr/`` and ``svm/`` for 5 and 7.
+
+Those two take a ``Gram``, which is the kernel matrix, and return a solution with its duality gap.
+"""

@@ -12,7 +12,9 @@ from ... import losses
 from ..._threads import checkpoint, parallel_map, slices
 from .._common import EPSILON, TINY, positive_solver
 
-ARMIJO = 0.1  # the share of the promised fall that a step must deliver; a Newton step gives half
+# The share of the predicted fall that a step must deliver. Any share below a half will do, as
+# a Newton step gives half; the book takes 1e-4.
+ARMIJO = 0.1
 HALVINGS = 0.5 ** np.arange(80)  # down to 1e-24, as a step through a flat tail can be that far off
 ROUNDING = 64 * EPSILON  # in a sum over many rows
 

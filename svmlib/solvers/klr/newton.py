@@ -2,7 +2,7 @@
 
 ``newton`` is the loop of Algorithm 5.1, and ``NewtonSystem`` solves for its step with a Cholesky
 factor. ``newton_cg.py`` and ``first_order.py`` run the same loop with other steps. The notation is
-in this package's docstring.
+in ``klr/__init__.py``.
 """
 
 import operator
@@ -66,7 +66,7 @@ def newton(
         if fit_intercept:
             bias = best_bias(loss, K_beta, bias)  # then Σr = 0, which the gap needs
         scores = K_beta + bias
-        u = beta - loss.residual(scores)  # (5.4)
+        u = beta - loss.residual(scores)  # r is (5.4)
         objective = float(np.vdot(beta, K_beta)) / 2 + loss.value(scores)  # (5.2)
         gap = abs(float(np.vdot(u, times_K(u)))) / 2  # (7.7)
         if should_stop(beta, objective, gap):
@@ -101,7 +101,7 @@ class Factor:
     """``L Lᵀ = S = I + W½ K W½`` for K (N, N) and a diagonal W (N,), in the precision of K.
 
     S has no eigenvalue below 1, so K may be singular (Proposition 5.4). Everything else is
-    written with chapter 9's ``R = W½ S⁻¹ W½``, which equals ``(K + W⁻¹)⁻¹``.
+    written with ``R = W½ S⁻¹ W½ = (K + W⁻¹)⁻¹``, which chapter 9 uses too.
     """
 
     def __init__(self, K: np.ndarray, W: np.ndarray) -> None:
@@ -144,7 +144,9 @@ class NewtonSystem:
             self._coupling = forgiving_cholesky(summed)
         if fit_intercept:
             # R1 (k, N, k), where 1 is what each bias adds to the scores, and the factor of 1ᵀR1.
-            self._R_ones = np.array([self._times_R(np.broadcast_to(e, (n, k))) for e in np.eye(k)])
+            # For two classes, R1 is minus chapter 5's e.
+            ones = (np.broadcast_to(unit, (n, k)) for unit in np.eye(k))
+            self._R_ones = np.array([self._times_R(one) for one in ones])
             self._bias_root = forgiving_cholesky(pinned(self._R_ones.sum(axis=1), np.arange(k)))
 
     def solve(self, beta: np.ndarray, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,8 +1,8 @@
 """The usual course of ``WholeSMO`` on one small pair of classes, as a single compiled call.
 
 Ten classes make 45 pairs. On a few dozen rows each, Python's share of a pair is several times
-the solver's: without this, such problems of the benchmarks' sweep take up to four times as long.
-A pair that this cannot certify as exact goes to ``WholeSMO``.
+the solver's: without this, such problems in ``benchmarks/sweep.py`` take up to four times as
+long. A pair that this cannot certify as exact goes to ``WholeSMO``.
 """
 
 import numpy as np

@@ -68,7 +68,7 @@ def take_steps(
 
         # 3. Move tau from β_j to β_i: to the top of the parabola, or to a bound (Lemma 7.2).
         room_i, room_j = high[i] - beta[i], beta[j] - low[j]
-        curvature = max(diagonal[i] + diagonal[j] - 2.0 * K_i[j], _FLAT)
+        curvature = max(diagonal[i] + diagonal[j] - 2.0 * K_i[j], _FLAT)  # the book's q
         tau = min((top - slope[j]) / curvature, min(room_i, room_j))
         beta[i] = high[i] if tau == room_i else beta[i] + tau
         beta[j] = low[j] if tau == room_j else beta[j] - tau
