@@ -4,17 +4,18 @@ To see how they work, start with ``svmlib.plain``, which holds the main algorith
 prints them. Then read an estimator's ``fit`` in ``estimators/``, and follow it through
 ``_fitting/`` to ``solvers/``. A number such as (5.2) in a comment is an equation of the book.
 
-Each name is imported on first use, so ``svmlib.plain`` needs nothing but NumPy.
+Every other name is imported on first use, so ``svmlib.plain`` needs nothing but NumPy.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from . import plain  # loads NumPy, which fails if two threads are the first to import it
 from ._saved import add_old_modules, trusted_types
 
 if TYPE_CHECKING:
     from . import book as book
-    from . import datasets, kernels, losses, plain
+    from . import datasets, kernels, losses
     from . import export as export
     from . import plots as plots
     from ._tables.reading import read_table
@@ -42,7 +43,7 @@ __all__ = [
     "trusted_types",
 ]
 
-_MODULES = ("book", "datasets", "export", "kernels", "losses", "plain", "plots")
+_MODULES = ("book", "datasets", "export", "kernels", "losses", "plots")
 _MODULE_OF = {
     "AutoKernelClassifier": "estimators.auto",
     "KernelLogisticRegression": "estimators.klr",

@@ -109,3 +109,14 @@ def test_every_public_name_loads_and_is_declared_for_type_checkers():
     names = {*dir(svmlib), "book", "export", "plots"} - {"__version__"}
     assert names <= declared
     assert {getattr(svmlib, name).__name__.removeprefix("svmlib.") for name in names} == names
+
+
+def test_threads_can_be_the_first_to_use_the_estimators():
+    program = """
+from concurrent.futures import ThreadPoolExecutor
+import svmlib
+
+with ThreadPoolExecutor(4) as threads:
+    list(threads.map(svmlib.__getattr__, svmlib.__all__[:4]))
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -21,8 +21,9 @@ def held_out_scores(K: np.ndarray, y: np.ndarray, C: float, folds: list) -> np.n
 
 def smoothed_targets(y: np.ndarray) -> np.ndarray:
     assert set(y) <= {-1, 1}, "the labels must be -1 and +1"
-    N_pos, N_neg = np.sum(y == 1), np.sum(y == -1)
-    return np.where(y == 1, (N_pos + 1) / (N_pos + 2), 1 / (N_neg + 2))  # (3.5)
+    positive = np.equal(y, 1)
+    N_pos, N_neg = np.sum(positive), np.sum(~positive)
+    return np.where(positive, (N_pos + 1) / (N_pos + 2), 1 / (N_neg + 2))  # (3.5)
 
 
 def objective(AB: np.ndarray, s: np.ndarray, q: np.ndarray) -> float:

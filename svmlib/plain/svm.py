@@ -32,7 +32,7 @@ def smo(
     beta, b_n = np.zeros(len(y)), y.astype(float)
     while True:
         up, down = rooms(beta, y, C)
-        i, can_fall = best(b_n, up > 1e-12 * C), down > 1e-12 * C
+        i, can_fall = best(b_n, up > 1e-10), down > 1e-10
         difference = b_n[i] - b_n
         violation = difference[can_fall].max()  # (7.3)
         yield beta.copy(), b_n[i] - violation / 2, violation

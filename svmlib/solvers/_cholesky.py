@@ -48,7 +48,7 @@ def forgiving_cholesky(matrix: np.ndarray, scale: np.ndarray | None = None) -> n
     """
     diagonal = matrix.diagonal().copy()
     scale = np.abs(diagonal) if scale is None else scale
-    scale = np.where(scale > 0, scale, scale.max() or 1.0)
+    scale = np.where(scale > 0, scale, scale.max(initial=0) or 1.0)
     for fraction in _JITTERS:
         np.fill_diagonal(matrix, diagonal + fraction * scale)
         try:

@@ -144,3 +144,18 @@ def test_gradient_descent_ends_where_newton_does(seed):
 def test_labels_0_and_1_are_refused(fit):
     with pytest.raises(AssertionError, match=r"-1 and \+1"):
         fit(np.array([0, 1]))
+
+
+def test_pixels_do_not_overflow_in_the_kernel():
+    X = np.array([[0], [16]], "uint8")
+    assert plain.gaussian_kernel(X, X, 1 / 256)[0, 1] == pytest.approx(np.exp(-1))
+
+
+def test_a_list_of_labels_gives_the_same_targets():
+    np.testing.assert_allclose(plain.smoothed_targets([1, -1, 1]), [3 / 4, 1 / 3, 3 / 4])
+
+
+@pytest.mark.parametrize("C", [1e14, np.inf])
+def test_a_huge_C_gives_the_hard_margin(C):
+    X, y = np.array([[-3.0], [0], [2], [7]]), np.array([-1, -1, 1, 1])
+    np.testing.assert_allclose(svm_scores(X @ X.T, y, C), X[:, 0] - 1, atol=1e-5)

@@ -124,8 +124,8 @@ class NewtonCG:
         return woodbury
 
     def _draw_new_pivots(self, W: Curvature) -> None:
-        """Only once, as it costs as much as several products."""
-        if self._has_new_pivots:
+        """It costs several products, so it is repeated only after CG has run to its limit."""
+        if self._has_new_pivots and self._last_cg_steps < _MAX_CG_STEPS - 1:
             return
         weight = W.diagonal.sum(axis=1)
         weight = weight / weight.mean() + 1e-3  # no row is ruled out

@@ -3,8 +3,8 @@
 ``plain.fit_svm``, with its steps confined to a block (the working set), and kernel rows in a cache.
 
 SMO is slow in the flat valleys that a large C opens in a kernel of low rank. The active-set method
-then finishes the block. If many blocks are slow and K has a thin factor (``K ≈ L Lᵀ``, for an L with
-few columns), the interior-point method solves the whole problem.
+then finishes the block. If many blocks are slow and K has a thin factor (``K ≈ L Lᵀ``, for an L
+with few columns), the interior-point method solves the whole problem.
 """
 
 from functools import cached_property

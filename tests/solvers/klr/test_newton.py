@@ -7,7 +7,7 @@ from scipy.linalg import block_diag
 from scipy.special import expit, softmax
 from sklearn.exceptions import ConvergenceWarning
 
-from svmlib import KernelLogisticRegression, kernels
+from svmlib import KernelLogisticRegression, KernelLogisticRegressionCV, kernels
 from svmlib.solvers._common import Stopping
 from svmlib.solvers.klr import newton
 from svmlib.solvers.klr.likelihood import LogLoss
@@ -93,3 +93,17 @@ def test_the_preconditioner_leaves_few_products(monkeypatch):
     points = np.random.default_rng(0).normal(size=(700, 2))
     model = KernelLogisticRegression(0.001).fit(points, np.sin(3 * points[:, 0]) > points[:, 1])
     assert 0 < len(products) <= 3 * (model.n_iter_[0] + 1)
+
+
+def test_cg_certifies_a_polynomial_of_high_degree():
+    """Its first pivots soon stop serving, and CG then runs to its limit at every step."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1100, 4))
+    signal = X[:, 0] + np.sin(2 * X[:, -1]) + 0.5 * rng.normal(size=1100)
+    model = KernelLogisticRegression(6e-6, "poly", degree=8, coef0=1)
+    assert model.fit(X, signal > np.median(signal)).duality_gap_ < 1e-8
+
+
+def test_leave_one_out_takes_a_kernel_matrix_of_zeros():
+    model = KernelLogisticRegressionCV([0.5], kernel="linear", fit_intercept=False)
+    assert model.fit(np.zeros((6, 3)), [0, 1] * 3).scores_ == pytest.approx(np.log(2))
