@@ -111,12 +111,6 @@ def test_every_public_name_loads_and_is_declared_for_type_checkers():
     assert {getattr(svmlib, name).__name__.removeprefix("svmlib.") for name in names} == names
 
 
-def test_threads_can_be_the_first_to_use_the_estimators():
-    program = """
-from concurrent.futures import ThreadPoolExecutor
-import svmlib
-
-with ThreadPoolExecutor(4) as threads:
-    list(threads.map(svmlib.__getattr__, svmlib.__all__[:4]))
-"""
+def test_numpy_is_loaded_before_two_threads_can_race_for_it():
+    program = "import sys, svmlib; assert 'numpy' in sys.modules and 'scipy' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -30,8 +30,7 @@ from .._threads import own_threads
 from ..solvers.sigmoid import solve_sigmoid
 from ._base import ProbabilisticClassifier
 from ._held_out import HoldsRowsOut, blind_to_row_numbers
-from ._svm_base import BaseSVM
-from .svm import SoftMarginSVM
+from .svm import BaseSVM, SoftMarginSVM
 
 _SVM_ARGUMENTS = (
     *("C", "kernel", "gamma", "degree", "coef0", "solver", "tol", "max_iter"),

@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import check_choice
+from .._budget import MEGABYTE
+from .._checks import check_choice, check_positive
 from .._data.training_set import TrainingSet
 from .._fitting.pairs import PairFit, Pairs, class_pairs
 from .._fitting.progress import progress_bar
@@ -14,11 +15,30 @@ from .._gram import tables
 from .._model import links
 from .._model.expansion import expansion_of
 from .._threads import own_threads
-from ._svm_base import BaseSVM
+from ._base import KernelClassifier
 
 _NO_PROBABILITIES = (
     "SoftMarginSVM gives no probabilities. Use PlattSVM, with the same C and kernel."
 )
+
+
+class BaseSVM(KernelClassifier):
+    """The arguments that ``SoftMarginSVM`` and ``PlattSVM`` share."""
+
+    _solvers = ("auto", "qp", "smo")
+
+    C: float
+    cache_size: float | None
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        check_positive("C", self.C)
+        if self.cache_size is not None:
+            check_positive("cache_size", self.cache_size)
+
+    @property
+    def _memory(self) -> float:
+        return super()._memory if self.cache_size is None else float(self.cache_size) * MEGABYTE
 
 
 class SoftMarginSVM(BaseSVM):
