@@ -5,6 +5,7 @@
 belongs in the kernel.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -156,8 +157,8 @@ def _mode(
         d, d_bias = system.solve(beta, u)
         return Point(d, _times(K, d), d_bias)
 
-    def should_stop(beta: np.ndarray, objective: float, gap: float) -> bool:
-        gaps.append(gap)
+    def should_stop(beta: np.ndarray, objective: float, find_gap: Callable[[], float]) -> bool:
+        gaps.append(gap := find_gap())
         at_rounding = is_new and gaps[-2] <= gap < 1  # even a new factor gained nothing
         reached = gap <= (TINY if system is None else tol)  # take a step if there is one
         return reached or at_rounding or len(gaps) > _MAX_STEPS

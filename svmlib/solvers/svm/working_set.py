@@ -21,6 +21,8 @@ from .certificate import Box, SVMSolution, certify, rounding_floor, tighter_goal
 from .coordinate_descent import CoordinateDescent
 
 _BLOCK = 512  # its kernel values fit in a core's own cache, where SMO's steps are quickest
+# Long kernel rows are cheaper in bulk: on two cores, Platt in the job growth gains a fifth.
+_ROWS_FOR_DOUBLE_BLOCK = 10_000
 # A problem with a handful of support vectors is solved before the block has grown to its full size.
 _SMALLEST_BLOCK, _ROWS_PER_SUPPORT_VECTOR = 96, 8
 _USUAL_BLOCKS = 200  # more than this means that the free rows do not fit in a block
@@ -230,13 +232,14 @@ def _choose_block(run: _Run) -> np.ndarray:
     Keeping those stops the zigzag between blocks. The block grows if convergence is slow.
     """
     box, beta, slope = run.box, run.beta, run.slope
+    usual = _BLOCK if len(beta) < _ROWS_FOR_DOUBLE_BLOCK else 2 * _BLOCK
     size = min(
-        _BLOCK + 2 * max(run.n_iter - _USUAL_BLOCKS, 0),
+        usual + 2 * max(run.n_iter - _USUAL_BLOCKS, 0),
         max(_SMALLEST_BLOCK, _ROWS_PER_SUPPORT_VECTOR * int(np.count_nonzero(beta))),
         smo.MOST_ROWS,
     )
     free = run.block[box.is_free(beta)[run.block]]
-    kept = free[: size // 2 if size <= _BLOCK else 3 * size // 4]
+    kept = free[: size // 2 if size <= usual else 3 * size // 4]
     count = (size - len(kept)) // 2
     sides = []
     for can_move, rank in ((beta < box.high, -slope), (beta > box.low, slope)):

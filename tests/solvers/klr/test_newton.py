@@ -73,8 +73,9 @@ def test_it_gives_up_when_the_steps_gain_nothing():
 
 def test_no_gap_is_trusted_where_rounding_moves_the_scores():
     rule = newton.StoppingRule(Stopping(1e-8), np.ones(2))
+    rule(np.zeros((2, 1)), 1.0, lambda: 0.0)  # the start
     for size, trusted in [(1e9, True), (1e13, False)]:
-        rule(np.array([[size], [-size]]), 1.0, 0.0)
+        rule(np.array([[size], [-size]]), 1.0, lambda: 0.0)
         assert rule.converged == trusted
 
 
