@@ -108,7 +108,7 @@ def test_backtracking_reaches_the_minimum_at_a_tiny_lambda():
     X, y, _ = svmlib.datasets.make_moons(100, seed=0)
     K = plain.gaussian_kernel(X, X, 5.0)
     beta, b = plain.fit_klr(K, y, 1e-8)
-    np.testing.assert_allclose(2e-8 * beta, y * expit(-y * (K @ beta + b)), atol=1e-8)
+    assert np.abs(2e-8 * beta - y * expit(-y * (K @ beta + b))).max() < 1e-8
 
 
 @seeds
