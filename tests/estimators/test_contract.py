@@ -148,7 +148,7 @@ def test_threads_follow_the_limit_and_restore_it(limit):
 
 def test_cvxopts_own_blas_does_not_hold_svmlib_to_one_thread():
     threads = run_python(
-        "import cvxopt.lapack, svmlib, threadpoolctl\n"
+        "import cvxopt.lapack, svmlib._threads, threadpoolctl\n"
         "with threadpoolctl.threadpool_limits(2), svmlib._threads.own_threads() as n: print(n)"
     )
     assert threads == "2\n"
