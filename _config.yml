@@ -45,6 +45,7 @@ sphinx:
       - sphinx_proof
       - sphinx_togglebutton
       # in _ext/
+      - browser_python
       - downloads
       - grades
       - languages

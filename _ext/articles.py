@@ -12,6 +12,6 @@ def built_article(app: Sphinx, docname: str) -> Tag:
     """The page's own content, without the site's controls."""
     html = Path(app.outdir, f"{docname}.html").read_text(encoding="utf-8")
     (article,) = BeautifulSoup(html, "html.parser").select("article.bd-article")
-    for control in article.select(".headerlink, .page-links, .toctree-wrapper"):
+    for control in article.select(".headerlink, .how-to-run, .page-links, .toctree-wrapper"):
         control.decompose()
     return article
