@@ -3,20 +3,29 @@ PYTHON ?= python3
 BIN := .venv/bin
 CHAPTER ?= $(wildcard chapters/*.ipynb chapters/deeper/*.ipynb)
 SCRIPT ?= zh-Hans
+# A browser keeps the reader's work under the site's address, so the port stays the same.
+PORT ?= 8000
 
 # Notebooks use small matrices, where more threads only get in each other's way.
 ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 BUILD := $(ONE_THREAD) $(BIN)/jupyter-book build . --warningiserror --nitpick --keep-going
 
-.PHONY: book book-zh slides test lab lab-zh pdf bench bench-cluster lint refresh references test-browser test-release clean
+.PHONY: book book-zh serve slides test lab lab-zh pdf bench bench-cluster lint refresh references test-browser test-release clean
 
 book: .venv/has-book
 	rm -rf _build/html
 	$(BUILD) --all
+	@echo "To read the book and run its exercises: make serve"
 
 # From the stored outputs. It adds to the site, so it comes after `make book`.
 book-zh: .venv/has-book
 	$(BIN)/python _ext/translate.py build
+
+serve: | _build/html/index.html
+	$(PYTHON) _ext/serve.py $(PORT)
+
+_build/html/index.html:
+	$(MAKE) book
 
 # The slides are a page of the site. Unlike `make book`, this runs only the notebooks that changed.
 slides: .venv/has-book

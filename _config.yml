@@ -47,6 +47,7 @@ sphinx:
       # in _ext/
       - browser_python
       - downloads
+      - editors
       - grades
       - languages
       - markup

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
 
 __all__ = [
     "hinge",
@@ -18,7 +17,8 @@ __all__ = [
 
 def theta(score: ArrayLike) -> np.ndarray:
     """The logistic function ``1 / (1 + exp(-score))``, free of overflow."""
-    return expit(np.asarray(score, dtype=float))
+    with np.errstate(over="ignore"):  # 1 / inf is the right answer, 0
+        return 1.0 / (1.0 + np.exp(-np.asarray(score, dtype=float)))
 
 
 def zero_one(margin: ArrayLike) -> np.ndarray:

@@ -80,7 +80,7 @@ import importlib, pkgutil, sys
 sys.modules.update(dict.fromkeys(["scipy", "sklearn", "numba", "pandas", "matplotlib", "joblib"]))
 import svmlib
 from svmlib import datasets, plain
-from svmlib.book import exercises
+from svmlib.book import browser, exercises
 
 for name in datasets.__all__:
     if name.startswith("make_"):

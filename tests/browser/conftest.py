@@ -18,8 +18,10 @@ PHONE = {"width": 360, "height": 740}
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
+    served = []
+
     def log_message(self, *args):
-        pass
+        self.served.append(self.path)
 
 
 def pytest_generate_tests(metafunc):
@@ -45,11 +47,18 @@ def edition(site, request):
 
 @pytest.fixture(scope="session")
 def address(site):
-    handler = partial(QuietHandler, directory=site)
+    """Under a subpath, as on GitHub Pages."""
+    handler = partial(QuietHandler, directory=site.parent)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
+        yield f"http://127.0.0.1:{server.server_port}/{site.name}/"
         server.shutdown()
+
+
+@pytest.fixture
+def served():
+    """The paths that the server was asked for, by a page or by its workers."""
+    return QuietHandler.served
 
 
 def installed(*programs):

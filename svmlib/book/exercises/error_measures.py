@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
+from ...losses import hinge, hinge_slope, logistic
 from ...plain import theta
 from ._checking import Function, Mistake, Verdict, check
-from ._formulas import hinge, hinge_slope, logistic
 
 
 def check_logistic_bound(function: Function) -> Verdict:

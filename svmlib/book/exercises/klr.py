@@ -87,13 +87,11 @@ def check_best_bias(function: Function) -> Verdict:
     cases = [
         (np.zeros(4), np.array([1, 1, 1, -1])),
         (np.array([-2.0, 0.5, 1.0, 4.0, 3.0]), np.array([-1, 1, -1, 1, 1])),
-        (np.array([6.0, 7.0, 12.0]), np.array([-1, -1, 1])),
+        (np.array([6.0, 7.0, 12.0]), np.array([1, -1, 1])),
     ]
 
     def shift_to(share: float, scores: np.ndarray) -> float:
         """By bisection, since the mean probability rises with the bias."""
-        if share <= 0:  # in the words of SciPy's root finders, to match the reader's own error
-            raise ValueError("f(a) and f(b) must have different signs")
         low, high = -50.0, 50.0
         while high - low > 1e-12:
             b = (low + high) / 2

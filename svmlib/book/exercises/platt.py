@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ...losses import logistic
 from ...plain import theta
 from ._checking import Function, Mistake, Verdict, check
-from ._formulas import logistic, logit
+from ._formulas import logit
 
 
 def check_score_threshold(function: Function) -> Verdict:

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from ...losses import hinge, hinge_slope
 from ._checking import Function, Mistake, Verdict, check
-from ._formulas import hinge, hinge_slope
 
 _Z = np.array([[1.0, 2.0], [-1.0, 0.5], [3.0, -1.0], [0.0, -2.0]])
 _Y = np.array([1, -1, 1, 1])
