@@ -43,20 +43,21 @@ def functions(source: str) -> Iterator[tuple[str, str]]:
 
 def read_starter(source: str) -> dict[str, str]:
     """A starter holds one function, and ends by passing it to its check."""
-    ((function, starter),) = functions(source)
-    match ast.parse(source).body[-1]:
-        case ast.Expr(ast.Call(check, [ast.Name(name)])) if name == function:
-            return {"starter": starter, "function": function, "check": ast.unparse(check)}
+    match ast.parse(source).body:
+        case [*_, ast.FunctionDef(name) as function, ast.Expr(ast.Call(check, [_])) as last]:
+            lines = source.splitlines()[function.lineno - 1 : last.lineno - 1]
+            starter = "\n".join(lines).rstrip()
+            return {"starter": starter, "function": name, "check": ast.unparse(check)}
     raise ValueError(f"This starter does not end with the check of its function:\n{source}")
 
 
-def offered_solution(source: str, function: str) -> str | None:
+def offered_solution(source: str, function: str) -> dict[str, str]:
     """In the lab, a solution's cell ends by offering its function under the reader's name."""
     match ast.parse(source).body[-1]:
         case ast.Assign([ast.Name(name)]) if name == function:
             ours = "\n\n\n".join(dict(functions(source)).values())
-            return ours.replace(f"{function}_solution", function)
-    return None
+            return {"ours": ours.replace(f"{function}_solution", function)}
+    return {}
 
 
 def editors(doctree: nodes.document, docname: str) -> list[tuple[nodes.Element, dict[str, Any]]]:
@@ -78,9 +79,8 @@ def editors(doctree: nodes.document, docname: str) -> list[tuple[nodes.Element, 
         elif "tag_solution" not in node["classes"]:
             chapter |= functions(source)
         elif found and (editor := found[-1][1])["label"] == label:
-            if ours := offered_solution(source, editor["function"]):
-                editor["ours"] = ours
-                editor["chapter"] |= imports(source)
+            editor["chapter"] |= imports(source)
+            editor |= offered_solution(source, editor["function"])
     return found
 
 

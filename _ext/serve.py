@@ -17,7 +17,7 @@ def serve(port: int) -> None:
         server = ThreadingHTTPServer(("127.0.0.1", port), handler)
     except OSError as error:
         sys.exit(f"Port {port}: {error.strerror}. Choose another, as in: make serve PORT=8001")
-    address = f"http://127.0.0.1:{server.server_port}/"
+    address = "http://{}:{}/".format(*server.socket.getsockname())
     print(f"The book is at {address} until you press Ctrl+C.", flush=True)
     Thread(target=webbrowser.open, args=[address], daemon=True).start()
     with server, suppress(KeyboardInterrupt):

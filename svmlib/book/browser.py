@@ -31,7 +31,7 @@ def run(
     namespace: dict[str, Any] = {"__name__": "__main__"}
     sources = steps | {name: code}
     for statement in chapter:
-        with suppress(ImportError, NameError):  # it needs a package that the browser lacks
+        with suppress(ImportError, NameError):  # it needs a package or a variable that we lack
             exec(statement, namespace)
     check_exercise = eval(check, namespace) if check else None
     try:

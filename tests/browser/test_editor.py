@@ -151,7 +151,7 @@ def test_a_failed_download_says_how_to_run_the_code_and_can_be_tried_again(brows
 @pytest.mark.parametrize("lacking", ["a server", "scripts", "the editor"])
 def test_without_it_the_page_shows_the_cell_and_how_to_run_it(browser, address, site, lacking):
     page, errors = browser.new_page(java_script_enabled=lacking != "scripts"), []
-    page.on("pageerror", errors.append)
+    page.on("pageerror", lambda error: errors.append(error))
     if lacking == "the editor":
         page.route("**/vendor/editor/**", lambda route: route.abort())
     folder = f"{site.as_uri()}/" if lacking == "a server" else address

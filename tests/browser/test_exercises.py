@@ -1,6 +1,7 @@
 """Every coding exercise, solved and missed on its page."""
 
 import json
+from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect
@@ -11,8 +12,10 @@ from tests.browser.editing import SLIPS, SOLUTIONS, Editor, with_slip
 
 
 def verdict_on_this_machine(described, code, namespace):
-    for statement in [*described["chapter"].values(), code]:
-        exec(statement, namespace)
+    for statement in described["chapter"].values():
+        with suppress(NameError):  # a default argument that is one of the chapter's variables
+            exec(statement, namespace)
+    exec(code, namespace)
     return eval(f"{described['check']}({described['function']})", namespace)
 
 
