@@ -3,7 +3,9 @@
 import ast
 import re
 
-from tests.book.pages import NOTEBOOKS, cells, each, has_tag, numbered, printed, prose
+from tests.book.pages import CHAPTERS, NOTEBOOKS, cells, each, has_tag, numbered, printed, prose
+
+LAB = CHAPTERS / "build_it_yourself.ipynb"  # each of its steps builds on the reader's earlier ones
 
 
 def calls(cell):
@@ -68,12 +70,25 @@ def test_no_solution_prints_a_verdict(path):
         assert not re.search(r"Correct\.|Not yet\.|Not attempted", printed(cell)), cell.source
 
 
-@each(NOTEBOOKS)
+@each([path for path in NOTEBOOKS if path != LAB])
 def test_no_other_cell_rebinds_or_needs_a_function_of_the_reader(path):
     readers = {function for cell in starters(path) for function in checks(cell).values()}
     for cell in cells(path, "code"):
         if cell not in starters(path):
             assert not readers & (names(cell, ast.Store) | names(cell, ast.Load)), cell.source
+
+
+def test_the_lab_rebinds_a_function_of_the_reader_only_to_offer_ours():
+    readers = set()
+    for starter, solution in zip(starters(LAB), solutions(LAB), strict=True):
+        ((check, name),) = checks(starter).items()
+        readers.add(name)
+        offer = f"{name} = yours_or_ours(checks.{check}, {name}, {name}_solution)"
+        assert ast.unparse(ast.parse(solution.source).body[-1]) == offer
+        assert not solution.metadata.jupyter.get("outputs_hidden"), "It says whose is in use."
+    for cell in cells(LAB, "code"):
+        allowed = cell in starters(LAB) or cell in solutions(LAB)
+        assert len(readers & names(cell, ast.Store)) == allowed, cell.source
 
 
 @each(numbered(1, 2, 3, 4, 5, 6, 7, 10))
