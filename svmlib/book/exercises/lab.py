@@ -130,7 +130,7 @@ def check_kernel_matrix(function: Function) -> Verdict:
         ),
         "plus one": Mistake(
             lambda X, Y, gamma: gaussian_kernel(X, Y, gamma) + 1,
-            "Return the Gaussian kernel alone. The last cell of the lab adds the 1.",
+            "Return the Gaussian kernel alone. We add the 1 at the end of the lab.",
         ),
     }
     return check(function, cases, reference=gaussian_kernel, mistakes=mistakes)
@@ -222,8 +222,8 @@ def check_train_svm(function: Function) -> Verdict:
 def check_held_out_scores(function: Function) -> Verdict:
     """Check ``function(K, y, C, folds)``, each example's score from an SVM that never saw it."""
     cases = [
-        (*_problem(6, seed=3), 1.0, [np.array([0, 3]), np.array([1, 4]), np.array([2, 5])]),
-        (*_problem(9, seed=0), 2.0, [np.array([7, 2]), np.array([0, 8, 5]), np.r_[1, 3, 4, 6]]),
+        (*_problem(6, seed=1, gamma=2.0), 1.0, [np.r_[0, 3], np.r_[1, 4], np.r_[2, 5]]),
+        (*_problem(9, seed=0, gamma=2.0), 2.0, [np.r_[7, 2], np.r_[0, 8, 5], np.r_[1, 3, 4, 6]]),
     ]
 
     def held_out(K: np.ndarray, y: np.ndarray, C: float, folds: list, slip: str = "") -> np.ndarray:
@@ -260,7 +260,7 @@ def check_held_out_scores(function: Function) -> Verdict:
         ),
     }
     # The reader's SVM stops at a gap of 1%, so its scores are only near the exact ones.
-    return check(function, cases, reference=held_out, mistakes=mistakes, atol=0.3)
+    return check(function, cases, reference=held_out, mistakes=mistakes, atol=0.2)
 
 
 @_step("smoothed_targets")
@@ -311,7 +311,10 @@ def check_fit_sigmoid(function: Function) -> Verdict:
     cases = [
         (s, np.array([-1, -1, -1, -1, 1, -1, 1, 1])),
         (s / 2 - 1, np.array([-1, 1, -1, 1, 1, 1, 1, 1])),
-        (np.linspace(-2, 3, 30), np.where(np.isin(np.arange(30), [12, *range(15, 30)]), 1, -1)),
+        (
+            np.linspace(-2, 3, 30),
+            np.where(np.isin(np.arange(30), [4, 9, 12, *range(16, 30)]), 1, -1),
+        ),
     ]
 
     def newton(s: np.ndarray, q: np.ndarray, steps: int) -> tuple[float, float]:
@@ -408,9 +411,11 @@ def check_newton_step(function: Function) -> Verdict:
             tau /= 2
         return tau
 
-    def step(beta: np.ndarray, *problem: Any, slip: str = "") -> np.ndarray:
-        d = direction(beta, *problem, slip=slip)
-        return beta + length(d, beta, *problem) * d
+    def step(
+        beta: np.ndarray, K: np.ndarray, y: np.ndarray, lam: float, slip: str = ""
+    ) -> np.ndarray:
+        d = direction(beta, K, y, lam, slip)
+        return beta + length(d, beta, K, y, lam) * d
 
     def verify(new: np.ndarray, beta: np.ndarray, K: np.ndarray, *rest: Any) -> str | None:
         """Judge the scores, which are unique, and allow any other sound rule for tau."""
