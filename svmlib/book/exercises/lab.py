@@ -15,11 +15,12 @@ from weakref import WeakSet
 import numpy as np
 
 from ... import plain
+from ...losses import hinge
 from ...plain import gaussian_kernel, theta
 from ...plain.klr_newton import objective as klr_objective
 from ...plain.logistic import residual
 from ._checking import Function, Mistake, Verdict, check
-from ._formulas import hinge, random_kernel_matrix
+from ._formulas import random_kernel_matrix
 
 Check = Callable[[Function], Verdict]
 
