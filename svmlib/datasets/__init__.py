@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .._checks import check_count, check_positive
+from ..plain import theta
 
-# SciPy and scikit-learn are imported where they are used, so that a sample needs only NumPy.
+# scikit-learn is imported where it is used, so that a toy problem needs only NumPy.
 
 __all__ = [
     "ToyProblem",
@@ -153,19 +154,18 @@ def _arc(angles: np.ndarray) -> np.ndarray:
 def _mixture_posterior(
     negative: np.ndarray, positive: np.ndarray, noise: float, rate: float, X: np.ndarray
 ) -> np.ndarray:
-    from scipy.spatial.distance import cdist
-    from scipy.special import expit, logit, logsumexp
+    x1, x2 = np.asarray(X, dtype=float).T
 
     def log_density(centres: np.ndarray) -> np.ndarray:
-        return logsumexp(-cdist(X, centres, "sqeuclidean") / (2 * noise**2), axis=1)
+        exponents = -((x1 - centres[:, :1]) ** 2 + (x2 - centres[:, 1:]) ** 2) / (2 * noise**2)
+        largest = exponents.max(axis=0)  # taken out, or far from the centres every term is 0
+        return largest + np.log(np.exp(exponents - largest).sum(axis=0))
 
-    return expit(log_density(positive) - log_density(negative) + logit(rate))
+    return theta(log_density(positive) - log_density(negative) + np.log(rate / (1 - rate)))
 
 
 def _fan_posterior(X: np.ndarray) -> np.ndarray:
-    from scipy.special import expit
-
-    return expit(_fan_log_odds(X))
+    return theta(_fan_log_odds(X))
 
 
 def _fan_log_odds(X: np.ndarray) -> np.ndarray:
