@@ -23,7 +23,9 @@ NEWTON_STEPS = 40
 class Fit:
     """The models of one scene. KLR is finished at once, and the SVMs as they advance."""
 
-    def __init__(self, points: tuple, kernel: str, gamma: float, C: float, problem: str | None):
+    def __init__(
+        self, points: tuple, kernel: str, gamma: float, C: float, problem: str | None
+    ) -> None:
         X, self.y = np.array(points)[:, :2], np.array(points)[:, 2]
         places = grid(SIDE) if problem is None else np.r_[grid(SIDE), new_points(problem)[0]]
         self.K = KERNELS[kernel](X, X, gamma)

@@ -23,7 +23,9 @@ class Prepared(NamedTuple):
         return {name: value for name, value in self._asdict().items() if name != "seed"}
 
 
-def sampled(problem: str, size: int, seed: int, kernel: str, C: float, gamma: float = 1) -> Prepared:
+def sampled(
+    problem: str, size: int, seed: int, kernel: str, C: float, gamma: float = 1
+) -> Prepared:
     return Prepared(sample(problem, size, seed), kernel, gamma, C, problem, seed)
 
 
@@ -32,7 +34,7 @@ def on_a_line() -> list[list[float]]:
     return [[4 * t / 10, 3 * t / 10, label] for t, label in labels.items()]
 
 
-OPENING = sampled("moons", 80, 5, "gaussian", C=5)
+OPENING = sampled("moons", 40, 15, "gaussian", C=5)
 # By their headings in chapters/playground.ipynb.
 SCENES = {
     "C sets the regularization": sampled("blobs", 40, 8, "linear", C=0.05),

@@ -11,13 +11,15 @@ from ... import plain
 FOLDS = 5
 TOLERANCE = 1e-3  # on the scores, as in LIBSVM
 HELD_OUT_TOLERANCE = 1e-2  # these scores only set A and B
-MOST_STEPS = 10_000  # for one SVM
+MOST_STEPS = 5000  # for one SVM
 
 
 class Run:
     """SMO on some rows of the kernel matrix."""
 
-    def __init__(self, K: np.ndarray, y: np.ndarray, C: float, rows: np.ndarray, tol: float):
+    def __init__(
+        self, K: np.ndarray, y: np.ndarray, C: float, rows: np.ndarray, tol: float
+    ) -> None:
         own = K[np.ix_(rows, rows)]
         self.rows, self.tol, self.steps = rows, tol, 0
         self.states = plain.smo(lambda n: own[n], own.diagonal(), y[rows], C, tol)
@@ -47,7 +49,7 @@ def fold_numbers(X: np.ndarray, y: np.ndarray) -> np.ndarray | None:
 
 
 class SVMs:
-    def __init__(self, K: np.ndarray, y: np.ndarray, C: float, folds: np.ndarray | None):
+    def __init__(self, K: np.ndarray, y: np.ndarray, C: float, folds: np.ndarray | None) -> None:
         self.K = K
         self.whole = Run(K, y, C, np.arange(len(y)), TOLERANCE)
         rests = [] if folds is None else [np.flatnonzero(folds != k) for k in np.unique(folds)]
