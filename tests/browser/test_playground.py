@@ -12,7 +12,7 @@ from tests.browser.built import parse
 
 PAGE = "chapters/playground"
 HAN = re.compile("[\u4e00-\u9fff]")
-PYTHON = re.compile(r"python-worker|vendor/|svmlib\.zip")
+PYTHON = re.compile(r"python-worker|doing/vendor/|svmlib\.zip")
 FOUR = [[-1, -1, -1], [-1, 1, -1], [1, -1, 1], [1, 1, 1]]
 
 in_chromium = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
@@ -29,6 +29,7 @@ def go(page, fragment):
         addEventListener("hashchange", () => done(), {once: true});
         location.hash = hash;
     })"""
+    page.wait_for_selector(".playground[data-state]")
     page.evaluate(script, fragment)
 
 
