@@ -196,17 +196,17 @@ def test_a_larger_c_gives_longer_weights_and_a_smaller_loss():
         assert after["hinge_loss"] < before["hinge_loss"]
 
 
-def test_the_two_losses_give_similar_boundaries_and_an_outlier_turns_both():
+def test_the_two_losses_give_similar_boundaries_and_an_outlier_shortens_both_weights():
     for scene in other_samples(LOSSES):
         result = picture(**scene)
         assert np.mean(np.sign(result["svm"]["scores"]) == np.sign(result["klr"]["scores"])) > 0.9
 
     before = picture(**LOSSES)
     for n in np.flatnonzero(np.array(LOSSES["points"])[:, 2] > 0):
-        after = moved(LOSSES, n, (-2.3, 2.3))
+        after = moved(LOSSES, n, (-2.3, -2.3))
         for name in ("svm", "klr"):
             assert after[name]["margins"][n] < -2
-            assert np.abs(np.subtract(after[name]["scores"], before[name]["scores"])).max() > 0.2
+            assert after[name]["norm"] < 0.8 * before[name]["norm"]
 
 
 def test_platt_scaling_is_closer_to_eta_and_hardly_fades_with_c():

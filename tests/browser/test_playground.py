@@ -63,7 +63,8 @@ def expect_points(page, points, within=0.0):
 def expect_picture(page, scene):
     drawn(page)
     result = picture(**scene)
-    expect(page.locator(".svm .note")).to_contain_text(f"{np.count_nonzero(result['svm']['beta'])}")
+    count = np.count_nonzero(result["svm"]["beta"])
+    expect(page.locator(".svm .note")).to_have_text(f"support vectors: {count}")
     for name, distance in result["distances"].items():
         shown = page.locator(f".panel.{name} .note").inner_text()
         assert float(shown[-5:]) == pytest.approx(distance, abs=0.002)

@@ -38,7 +38,7 @@ OPENING = sampled("moons", 40, 15, "gaussian", C=5)
 # By their headings in chapters/playground.ipynb.
 SCENES = {
     "C sets the regularization": sampled("blobs", 40, 8, "linear", C=0.05),
-    "Similar losses give similar boundaries": sampled("moons", 60, 3, "linear", C=1),
+    "Similar losses give similar boundaries": sampled("blobs", 40, 19, "linear", C=1),
     "Platt scaling corrects the scale": sampled("moons", 80, 19, "gaussian", C=1),
     "The weights lie in the span": Prepared(on_a_line(), "linear", gamma=1, C=2),
     "The SVM is sparse and KLR is dense": sampled("rings", 80, 10, "gaussian", C=5, gamma=0.5),
