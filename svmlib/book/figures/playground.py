@@ -46,8 +46,8 @@ def four_models(points: list[list[float]], picture: dict[str, Any]) -> np.ndarra
 
 def _rings(ax: Axes, X: np.ndarray, sizes: np.ndarray, color: str) -> None:
     ringed = sizes > 0
-    areas = 55 + 150 * sizes[ringed]
-    ax.scatter(*X[ringed].T, s=areas, facecolors="none", edgecolors=color, linewidths=0.8, zorder=4)
+    (x1, x2), areas = X[ringed].T, 55 + 150 * sizes[ringed]
+    ax.scatter(x1, x2, s=areas, facecolors="none", edgecolors=color, linewidths=0.8, zorder=4)
 
 
 def _between_nodes(values: np.ndarray) -> Any:
