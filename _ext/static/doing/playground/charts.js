@@ -13,7 +13,7 @@ const text = (kind, x, y, words) => svg("text", { class: kind, x, y }, words);
 function reach(values, least) {
   const most = Math.max(least, ...values);
   const power = 10 ** Math.floor(Math.log10(most));
-  return power * [1, 2, 3, 5, 10].find((digit) => digit * power >= most);
+  return power * [1, 2, 3, 5, 7, 10].find((digit) => digit * power >= most);
 }
 
 function axes([left, right], top, xTicks, yTicks, label) {
