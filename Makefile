@@ -10,7 +10,7 @@ PORT ?= 8000
 ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 BUILD := $(ONE_THREAD) $(BIN)/jupyter-book build . --warningiserror --nitpick --keep-going
 
-.PHONY: book book-zh serve slides test lab lab-zh pdf bench bench-cluster lint refresh references test-browser test-release clean
+.PHONY: book book-zh serve slides test lab lab-zh pdf bench bench-browser bench-cluster lint refresh references test-browser test-release clean
 
 book: .venv/has-book
 	rm -rf _build/html
@@ -68,6 +68,9 @@ else
 	$(if $(ONLY),,$(BIN)/python -m benchmarks.tables.dependent \
 		$(if $(and $(DATA),$(shell ls -d "$(DATA)/dependent" 2>/dev/null)),"$(DATA)/dependent"))
 endif
+
+bench-browser: .venv/has-dev | _build/html/index.html
+	$(BIN)/python -m benchmarks.browser
 
 bench-cluster: .venv/has-bench
 	$(BIN)/python -m benchmarks.cluster $(if $(ROWS),--rows $(ROWS))

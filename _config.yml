@@ -53,6 +53,7 @@ sphinx:
       - markup
       - numbering
       - pdf
+      - playground
       - punctuation
       - search
       - slides

@@ -13,6 +13,10 @@ parts:
       - file: chapters/03_platt_scaling
       - file: chapters/04_representer_theorem
       - file: chapters/05_kernel_logistic_regression
+  - caption: Doing it
+    chapters:
+      - file: chapters/playground
+      - file: chapters/build_it_yourself
   - caption: In practice
     numbered: 2
     chapters:

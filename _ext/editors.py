@@ -51,10 +51,18 @@ def read_starter(source: str) -> dict[str, str]:
     raise ValueError(f"This starter does not end with the check of its function:\n{source}")
 
 
-def offered_solution(source: str, function: str) -> dict[str, str]:
-    """In the lab, a solution's cell ends by offering its function under the reader's name."""
+def take_offer(cell: nodes.Element, function: str) -> dict[str, str]:
+    """In the lab, a solution's cell ends by offering its function under the reader's name.
+
+    On the site a button does that, so the statement and what it printed are taken out.
+    """
+    source = source_of(cell)
     match ast.parse(source).body[-1]:
-        case ast.Assign([ast.Name(name)]) if name == function:
+        case ast.Assign([ast.Name(name)]) as offer if name == function:
+            code, *_ = cell.findall(nodes.literal_block)
+            code.rawsource = "\n".join(source.splitlines()[: offer.lineno - 1])
+            code[:] = [nodes.Text(code.rawsource)]
+            del cell[1:]
             ours = "\n\n\n".join(dict(functions(source)).values())
             return {"ours": ours.replace(f"{function}_solution", function)}
     return {}
@@ -80,7 +88,7 @@ def editors(doctree: nodes.document, docname: str) -> list[tuple[nodes.Element, 
             chapter |= functions(source)
         elif found and (editor := found[-1][1])["label"] == label:
             editor["chapter"] |= imports(source)
-            editor |= offered_solution(source, editor["function"])
+            editor |= take_offer(node, editor["function"])
     return found
 
 

@@ -33,6 +33,14 @@ SLIPS = {
     "ex-10-size": (" - 1", "", "new example forgotten"),
     "ex-10-p-value": (">=", ">", "ties left out"),
     "ex-10-merge": ("upper / (1 - lower + upper)", "(lower + upper) / 2", "midpoint"),
+    "ex-lab-kernel": ("-gamma", "gamma", "sign"),
+    "ex-lab-hinge": (".sum()", ".mean()", "mean"),
+    "ex-lab-svm": ("return beta", "return alpha", "unsigned"),
+    "ex-lab-held-out": ("@ beta", "@ (beta * y[rest])", "labels twice"),
+    "ex-lab-targets": ("np.sum(y == 1), np.sum(y == -1)", "len(y), len(y)", "one count"),
+    "ex-lab-sigmoid": ("range(500)", "range(1)", "one step"),
+    "ex-lab-gradient": (" / len(y)", "", "sum"),
+    "ex-lab-newton": ("W[:, None]", "W", "columns"),
 }
 
 
@@ -54,6 +62,9 @@ SOLUTIONS = {
     for path in NOTEBOOKS
     if (solutions := worked_solutions(path))
 }
+
+
+LAB = "chapters/build_it_yourself"
 
 
 def with_slip(label, solution):

@@ -89,6 +89,7 @@ def test_a_second_tab_follows_the_first(visit):
     Editor(page, LABEL).holds(SOLUTION)
 
 
+@in_chromium  # Playwright misses some downloads in Firefox
 def test_the_download_holds_the_work_of_all_pages_and_runs(visit, tmp_path):
     for name in ("chapters/05_kernel_logistic_regression", PAGE):
         page = visit(name)

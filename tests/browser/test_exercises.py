@@ -6,9 +6,9 @@ from contextlib import suppress
 import pytest
 from playwright.sync_api import expect
 
-from tests.book.pages import ROOT, cells
+from tests.book.pages import ROOT, cells, has_tag, printed
 from tests.browser.built import parse
-from tests.browser.editing import SLIPS, SOLUTIONS, Editor, with_slip
+from tests.browser.editing import LAB, SLIPS, SOLUTIONS, Editor, with_slip
 
 
 def verdict_on_this_machine(described, code, namespace):
@@ -41,6 +41,34 @@ def test_a_mistake_gets_the_notebooks_hint_and_the_solution_passes(visit, page_n
         expect(editor.mark).to_have_count(0)
 
         verdict = verdict_on_this_machine(described, solution, namespace)
+        solution += "  # or the lab would know it as ours"
         expect(editor.press("Check", solution)).to_have_text(f"Correct. {verdict.hint}")
         expect(editor.mark).to_have_text("✓ done")
     expect(page.locator(".progress-line")).to_contain_text(f"{len(solutions)}/{len(solutions)}")
+
+
+def test_the_lab_ends_with_the_readers_functions_and_those_taken_from_us(visit):
+    page = visit(LAB)
+    ending = Editor(page, "build_it_yourself-9")
+    (cell,) = [cell for cell in cells(ROOT / f"{LAB}.ipynb") if has_tag(cell, "runnable")]
+    expect(ending.press("Run")).to_contain_text("First pass the check, or take ours")
+    expect(page.locator("article")).not_to_contain_text("Using our")
+
+    for label, solution in SOLUTIONS[LAB].items():
+        editor = Editor(page, label)
+        if label == "ex-lab-hinge":
+            stuck = editor
+            stuck.press("Take ours", "# I am stuck.")
+            expect(stuck.mark).to_have_text("ours")
+            continue
+        if label == "ex-lab-targets":
+            solution = solution.replace("    return", "    print('my targets')\n    return")
+        expect(editor.press("Check", solution + "  # mine")).to_contain_text("Correct.")
+    page.reload()
+    expect(ending.press("Run")).to_have_text("This used our code for: Exercise 2")
+    expect(ending.printed).to_have_text(printed(cell).replace("KLR\n", "KLR\nmy targets\n"))
+    expect(page.locator(".progress-line")).to_contain_text("7/8")
+
+    stuck.press("Back to my code")
+    stuck.holds("# I am stuck.")
+    expect(Editor(page, "ex-lab-svm").press("Check")).to_contain_text("take ours, in: Exercise 2")

@@ -102,7 +102,8 @@ export class Editor {
     const code = this.box.code;
     const own = [code, ...(this.check ? [`${this.check}(${this.function})`] : [])].join("\n\n\n");
     const needed = used(this.chapter, own).map((name) => this.chapter[name]);
-    const program = [`# %% ${this.name} (${this.label})`, ...needed, "", own].join("\n");
+    const title = `# %% ${this.name} (${this.label})${code === this.ours ? ", the book's" : ""}`;
+    const program = [title, ...needed, "", own].join("\n");
     const isBlank = this.check && code === this.starter;
     const record = { code, program: isBlank ? null : program, place: this.place };
     if (!work.save(this.label, { ...this.record, ...record, ...changes })) {
