@@ -27,7 +27,7 @@ STOPWATCH = """(root, [kind, selector]) => {
     window.elapsed = new Promise((resolve) => addEventListener(kind, async ({ timeStamp }) => {
         do await new Promise(requestAnimationFrame); while (!root.matches(selector));
         setTimeout(() => resolve(performance.now() - timeStamp));
-    }, { once: true }));
+    }, { once: true, capture: true }));
 }"""
 
 
