@@ -78,7 +78,7 @@ def time_the_playground(page: Page, times: dict[str, list[float]]) -> None:
             widget.get_by_role("slider", name="C", exact=True).press(key)
         page.wait_for_selector(f".playground{final}")
         widget.get_by_role("application").press("n")
-        for picture, selector, moves in (("new", drawn, MOVES), ("converged", final, 4)):
+        for picture, selector, moves in (("new", drawn, MOVES), ("final", final, 4)):
             for move in range(moves):
                 widget.evaluate(STOPWATCH, ["keydown", selector])
                 page.keyboard.press(["ArrowLeft", "ArrowUp", "ArrowRight", "ArrowDown"][move % 4])

@@ -9,6 +9,7 @@ from tests.book.pages import LECTURE, NOTEBOOKS, ROOT, cells, has_tag, prose
 
 PDF = ROOT / "_build" / "latex" / "book.pdf"
 CELLS = [cell for path in NOTEBOOKS for cell in cells(path)]
+UNNUMBERED = [LECTURE, LECTURE.with_stem("playground")]
 PROSE = "\n".join(cell.source for cell in CELLS if cell.cell_type == "markdown")
 
 
@@ -33,7 +34,7 @@ def test_theorems_and_figures_are_numbered_by_chapter(text):
         return set(re.findall(rf"{kind} (?:\d+|[A-Z])\.\d+", text))
 
     assert len(labels("Theorem")) == PROSE.count("{prf:theorem}") > 0
-    numbered = [cell for path in NOTEBOOKS if path != LECTURE for cell in cells(path)]
+    numbered = [cell for path in NOTEBOOKS if path not in UNNUMBERED for cell in cells(path)]
     assert len(labels("Figure")) == sum(has_tag(cell, "caption") for cell in numbered) > 0
     assert "Figure A.1" in labels("Figure")
 

@@ -43,7 +43,6 @@ export function codeBox({ code, label, onChange, onSubmit }) {
         ...commands.defaultKeymap,
         ...commands.historyKeymap,
       ]),
-      EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": label }),
       EditorView.updateListener.of((update) => update.docChanged && onChange()),
     ],
