@@ -105,11 +105,16 @@ class _Exercise:
         expected = self.reference(*copy.deepcopy(case))
         result = _packed_like(result, expected)
         parts, expected_parts = _parts(result), _parts(expected)
+        if result is None:
+            return Verdict("shape", f"{where} it returned None. Does every path end in a return?")
         if parts is None or expected_parts is None:
             return Verdict("shape", f"{where} it returned {_describe(result)}, not numbers.")
         if (problem := _shape_problem(parts, expected_parts)) is not None:
             return Verdict("shape", f"{where} {problem}")
 
+        if _drops_fractions(result, expected):
+            advice = "An array that is made like y holds integers, and drops the fractions."
+            return Verdict("wrong", f"{where} it returned integers. {advice}")
         if self.verify is None:
             wrong = [~self._close(*pair) for pair in zip(parts, expected_parts)]
         else:
@@ -183,6 +188,11 @@ def _parts(result: Any) -> list[np.ndarray] | None:
 
 def _overflows(result: Any) -> bool:
     return any(not np.isfinite(part).all() for part in _parts(result) or [])
+
+
+def _drops_fractions(result: Any, expected: Any) -> bool:
+    is_integer = isinstance(result, np.ndarray) and result.dtype.kind == "i"
+    return is_integer and bool(np.any(np.mod(expected, 1)))
 
 
 def _part_name(number: int, count: int) -> str:

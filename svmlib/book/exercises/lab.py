@@ -168,6 +168,10 @@ def check_hinge_objective(function: Function) -> Verdict:
             lambda beta, K, y, C: beta @ K @ beta / 2 + C * np.sum(1 - y * (K @ beta)),
             "An example with a margin above 1 gets a negative loss here. What should it get?",
         ),
+        "np.max": Mistake(
+            lambda beta, K, y, C: beta @ K @ beta / 2 + C * np.max(1 - y * (K @ beta)),
+            "np.max gives the largest entry. Which function compares each entry with 0?",
+        ),
         "no labels": Mistake(
             lambda beta, K, y, C: P(beta, K, np.ones(len(y)), C),
             "The hinge loss is a function of the margin, and not of the score alone.",
@@ -191,11 +195,13 @@ def _train_svm(K: np.ndarray, y: np.ndarray, C: float) -> np.ndarray:
 @_step("train_svm")
 def check_train_svm(function: Function) -> Verdict:
     """Check ``function(K, y, C)``, the SVM's beta to a relative duality gap of about 1%."""
+    slow_C = 1000.0  # so large that 200 passes end before the gap is small
     x = np.array([-3.0, -1.0, 0.5, -0.5, 1.0, 4.0])
     cases = [
         (*_problem(6, seed=0), 1.0),
         (np.outer(x, x) + 1, np.array([-1, -1, -1, 1, 1, 1]), 0.5),  # an uneven diagonal
         (*_problem(12, seed=1, gamma=1.0), 10.0),
+        (np.full((2, 2), 2.0), np.array([1, -1]), slow_C),
     ]
     # The order of the examples is random, so a mistake is known by its symptom, not its values.
     hints = {
@@ -212,9 +218,9 @@ def check_train_svm(function: Function) -> Verdict:
             return hints["unsigned" if beta.min() > -rounding else "no lower limit"]
         if alpha.max() > C + rounding:
             return hints["no upper limit"]
-        return hints["gap"] if _relative_gap(beta, K, y, C) > 0.015 else None
+        return hints["gap"] if slow_C > C and _relative_gap(beta, K, y, C) > 0.015 else None
 
-    verdict = check(function, cases, reference=lambda K, y, C: y, mistakes={}, verify=verify)
+    verdict = check(function, cases, reference=lambda K, y, C: y / 2, mistakes={}, verify=verify)
     named = (Verdict("mistake", hint, name) for name, hint in hints.items() if hint == verdict.hint)
     return next(named, verdict)
 
@@ -297,10 +303,6 @@ def check_smoothed_targets(function: Function) -> Verdict:
             lambda y: np.where(y > 0, plain.smoothed_targets(y), 1 - plain.smoothed_targets(y)),
             "A target is a probability of +1, also for a negative example.",
         ),
-        "integers": Mistake(
-            np.zeros_like,
-            "Every target is 0. An array made like y holds integers, and drops the fractions.",
-        ),
     }
     return check(function, cases, reference=plain.smoothed_targets, mistakes=mistakes)
 
@@ -309,6 +311,7 @@ def check_smoothed_targets(function: Function) -> Verdict:
 def check_fit_sigmoid(function: Function) -> Verdict:
     """Check ``function(s, y)``, Platt's A and B."""
     s = np.array([-2.0, -1.5, -1.0, 0.2, -0.3, 0.8, 1.0, 2.0])
+    many = np.linspace(-2, 2, 300)  # on few scores, even steps that are N times too short arrive
     cases = [
         (s, np.array([-1, -1, -1, -1, 1, -1, 1, 1])),
         (s / 2 - 1, np.array([-1, 1, -1, 1, 1, 1, 1, 1])),
@@ -316,7 +319,15 @@ def check_fit_sigmoid(function: Function) -> Verdict:
             np.linspace(-2, 3, 30),
             np.where(np.isin(np.arange(30), [4, 9, 12, *range(16, 30)]), 1, -1),
         ),
+        (many, np.where(many + np.sin(1000 * many) > 0.2, 1, -1)),
     ]
+
+    def as_in_the_lab(s: np.ndarray, q: np.ndarray, factor: float) -> tuple[float, float]:
+        V, AB = np.c_[s, np.ones(len(s))], np.zeros(2)
+        inverse = np.linalg.pinv(V)
+        for _ in range(500):
+            AB -= factor * inverse @ (theta(V @ AB) - q)
+        return AB[0], AB[1]
 
     def newton(s: np.ndarray, q: np.ndarray, steps: int) -> tuple[float, float]:
         V, AB = np.c_[s, np.ones(len(s))], np.zeros(2)
@@ -332,6 +343,14 @@ def check_fit_sigmoid(function: Function) -> Verdict:
         "hard targets": Mistake(
             lambda s, y: newton(s, y > 0, steps=12),
             "This sigmoid is too steep, because it fits the targets 0 and 1.",
+        ),
+        "labels as targets": Mistake(
+            lambda s, y: as_in_the_lab(s, y, 4),
+            "The sigmoid chases the labels -1 and +1. Which targets should it fit?",
+        ),
+        "divided by N": Mistake(
+            lambda s, y: as_in_the_lab(s, plain.smoothed_targets(y), 4 / len(y)),
+            "The steps are too short. The N of the gradient cancels the N of the matrix.",
         ),
         "one step": Mistake(  # at zero, the lab's step is Newton's
             lambda s, y: newton(s, plain.smoothed_targets(y), steps=1),
@@ -402,7 +421,7 @@ def check_newton_step(function: Function) -> Verdict:
     ) -> np.ndarray:
         s = K @ beta
         W, u = theta(s) * theta(-s), 2 * lam * beta - residual(s, y)
-        WK = K * W if slip == "columns" else W[:, None] * K
+        WK = {"columns": K * W, "diagonal": np.diag(W) * K}.get(slip, W[:, None] * K)
         ridge = 2 * lam * (1 if slip == "identity" else np.eye(len(y)))
         return np.linalg.solve(ridge + WK, -K @ u / len(y) if slip == "gradient" else -u)
 
@@ -442,7 +461,11 @@ def check_newton_step(function: Function) -> Verdict:
         ),
         "columns": Mistake(
             partial(step, slip="columns"),
-            "This has KW in place of WK. Does W * K scale the rows of K, or its columns?",
+            "This has KW in place of WK. W must scale the rows of K, and not its columns.",
+        ),
+        "entry by entry": Mistake(
+            partial(step, slip="diagonal"),
+            "Only the diagonal of K is left. Between two matrices, * is not the matrix product.",
         ),
         "no identity": Mistake(
             partial(step, slip="identity"),

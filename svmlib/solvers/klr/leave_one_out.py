@@ -117,7 +117,8 @@ class ScoreCovariance:
         variance = np.einsum("ij,ij->i", self._F, self._F, dtype=float)
         self._F *= share[:, None].astype(L.dtype)
         self._own = share * E
-        self.held_out = E + variance / (1 - lowered * variance)
+        # The denominator is positive, unless rounding error has swallowed it.
+        self.held_out = E + variance / np.maximum(1 - lowered * variance, np.finfo(L.dtype).eps)
 
     def times(self, V: np.ndarray) -> np.ndarray:
         """``V Σ`` for V (M, N)."""

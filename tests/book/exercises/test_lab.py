@@ -46,6 +46,9 @@ def train_svm(K, y, C, slip="", seed=1):
         P = hinge_objective(alpha * y, K, y, C)
         if 0 <= P - alpha.sum() + (alpha * y) @ K @ (alpha * y) / 2 <= 0.01 * P:
             break
+    else:
+        if slip == "no last return":
+            return None
     return alpha if slip == "unsigned" else alpha * y
 
 
@@ -68,9 +71,11 @@ def smoothed_targets(y):
 
 def fit_sigmoid(s, y, slip=""):
     q = (y + 1) / 2 if slip == "hard targets" else smoothed_targets(y)
+    q = y if slip == "labels as targets" else q
     V, A, B = np.column_stack([s, np.ones_like(s)]), 0, 0
+    factor = 4 / len(y) if slip == "divided by N" else 4
     for _ in range(1 if slip == "one step" else 500):
-        A, B = (A, B) - 4 * np.linalg.solve(V.T @ V, V.T @ (expit(A * s + B) - q))
+        A, B = (A, B) - factor * np.linalg.solve(V.T @ V, V.T @ (expit(A * s + B) - q))
     return {"exchanged": (B, A), "signs": (-A, -B)}.get(slip, (A, B))
 
 
@@ -81,6 +86,7 @@ def klr_gradient(beta, K, y, lam):
 def newton_step(beta, K, y, lam, slip=""):
     g = expit(K @ beta)
     WK = g * (1 - g) * K if slip == "columns" else np.diag(g * (1 - g)) @ K
+    WK = np.diag(g * (1 - g)) * K if slip == "entry by entry" else WK
     left = 2 * lam + WK if slip == "no identity" else 2 * lam * np.identity(len(y)) + WK
     right = (y + 1) / 2 - g - 2 * lam * beta
     if slip == "gradient on the right":
@@ -209,6 +215,7 @@ MISTAKES = {
         "no half": lambda b, K, y, C: b @ K @ b + C * total_hinge(y * (K @ b)),
         "mean": lambda b, K, y, C: b @ K @ b / 2 + C * np.maximum(1 - y * (K @ b), 0).mean(),
         "negative loss": lambda b, K, y, C: b @ K @ b / 2 + C * sum(1 - y * (K @ b)),
+        "np.max": lambda b, K, y, C: b @ K @ b / 2 + C * np.sum(np.max(1 - y * (K @ b), 0)),
         "no labels": lambda b, K, y, C: b @ K @ b / 2 + C * total_hinge(K @ b),
     },
     train_svm: slips(train_svm, "unsigned", "no lower limit", "no upper limit"),
@@ -223,9 +230,11 @@ MISTAKES = {
         "counts exchanged": lambda y: targets(y, sum(y == -1), sum(y == 1)),
         "sum of the labels": lambda y: targets(y, sum(y), len(y) - sum(y)),
         "own label": lambda y: [(sum(y == label) + 1) / (sum(y == label) + 2) for label in y],
-        "integers": integer_targets,
     },
-    fit_sigmoid: slips(fit_sigmoid, "hard targets", "one step", "exchanged", "signs"),
+    fit_sigmoid: {
+        **slips(fit_sigmoid, "hard targets", "one step", "exchanged", "signs"),
+        **slips(fit_sigmoid, "labels as targets", "divided by N"),
+    },
     klr_gradient: {
         "no chain rule": lambda b, K, y, lam: (2 * lam * b - y * expit(-y * (K @ b))) / len(y),
         "no factor two": lambda b, K, y, lam: K @ (lam * b - y * expit(-y * (K @ b))) / len(y),
@@ -235,7 +244,7 @@ MISTAKES = {
     },
     newton_step: {
         **slips(newton_step, "no backtracking", "step only", "columns"),
-        **slips(newton_step, "no identity", "gradient on the right"),
+        **slips(newton_step, "no identity", "gradient on the right", "entry by entry"),
     },
 }
 
@@ -247,6 +256,15 @@ def test_names_the_usual_mistakes(answer, name):
     verdict = check_of(answer)(MISTAKES[answer][name])
     assert not verdict
     assert verdict.mistake == name
+
+
+def test_the_svm_must_return_even_if_it_runs_out_of_passes():
+    assert "returned None" in lab.check_train_svm(varied(train_svm, slip="no last return")).hint
+
+
+@pytest.mark.parametrize("answer", [train_svm, held_out_scores, smoothed_targets])
+def test_an_array_of_integers_is_named(answer):
+    assert "drops the fractions" in check_of(answer)(lambda *case: answer(*case).astype(int)).hint
 
 
 @pytest.mark.parametrize("slip", ["one pass", "old scores", "no division"])

@@ -121,7 +121,7 @@ export const charts = () => [
     fill(_("SVM: ‖w‖ {0}, mean loss {1}"), fixed(svm.norm), fixed(svm.hinge_loss)),
   ),
   chart("coefficients", _("Size of each β"), coefficients, (picture) =>
-    fill(_("largest: {0}"), short(largestCoefficient(picture))),
+    fill(_("largest |β|: {0}"), short(largestCoefficient(picture))),
   ),
   chart("sigmoids", _("Score to probability"), sigmoids, ({ platt }) =>
     platt ? `A = ${fixed(platt.A)}, B = ${fixed(platt.B)}` : "",

@@ -33,16 +33,19 @@ export function tools(editor) {
   };
   const choices = Object.entries(names).map(([tool, name]) => {
     const input = element("input", { type: "radio", name: "playground-tool", autocomplete: "off" });
-    input.checked = tool === editor.tool;
-    input.addEventListener("change", () => (editor.tool = tool));
+    input.value = tool;
+    input.addEventListener("change", () => editor.choose(tool));
     return element("label", {}, input, ...name);
   });
   const undo = button(_("Undo"), () => editor.undo());
   const radios = set(group("segments", _("What a click does"), ...choices), { role: "radiogroup" });
   return {
     node: element("div", { className: "bar tools" }, radios, undo),
-    // A button that became disabled would lose the keyboard's focus.
-    show: () => set(undo, { "aria-disabled": !editor.past.length }),
+    show() {
+      radios.querySelector(`[value=${editor.tool}]`).checked = true;
+      // A button that became disabled would lose the keyboard's focus.
+      set(undo, { "aria-disabled": !editor.past.length });
+    },
   };
 }
 

@@ -80,6 +80,7 @@ editor.addEventListener("select", () => {
   view.showSelection();
   if (root.dataset.state === "waiting") fit();
 });
+editor.addEventListener("tool", () => view.showSelection());
 editor.addEventListener("full", () =>
   say(view.message, fill(_("The playground holds at most {0} points."), mostPoints)),
 );

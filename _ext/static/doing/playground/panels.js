@@ -63,14 +63,15 @@ export class Panels {
       const beta = (fitted && picture[name]?.beta) || [];
       plane.showPoints(editor, beta.map((value) => Math.abs(value) / largest));
     }
-    say(this.truth.excuse, problem ? "" : _("η is unknown. Draw a sample to compare with it."));
+    say(this.truth.excuse, problem ? "" : _("η is unknown. Press New sample to get one."));
     const changed = _("You changed the points, so they are no longer a sample from this η.");
     say(this.truth.note, problem && edited ? changed : "");
     say(this.readout, describe(editor, fitted && picture));
   }
 }
 
-function describe({ scene, selected: n }, picture) {
+function describe({ scene, selected: n, adding }, picture) {
+  if (n === null && !adding) return "";
   if (n === null) return _("Click a point to see its margin and its β.");
   const [x1, x2, label] = scene.points[n];
   const point = fill(_("Point ({0}, {1}), label {2}."), fixed(x1), fixed(x2), signed(label));

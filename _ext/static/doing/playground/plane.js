@@ -2,7 +2,7 @@
 
 import { above } from "./contours.js";
 import { edge } from "./settings.js";
-import { box, circle, marker, path, set, svg } from "./svg.js";
+import { box, circle, corners, marker, path, set, svg } from "./svg.js";
 
 const TENTHS = [1, 2, 3, 4, 5, 6, 7, 8, 9];
 const onPage = ([x1, x2]) => [50 + (50 * x1) / edge, 50 - (50 * x2) / edge];
@@ -55,7 +55,7 @@ export class Plane {
     const [x, y] = onPage(cursor);
     this.markers.replaceChildren(...places.map((place, n) => marker(...place, points[n][2], r)));
     set(this.rings, { d: sizes.map(ring).join("") });
-    set(this.selection, { d: selected === null ? "" : circle(...places[selected], r + 0.9) });
+    set(this.selection, { d: selected === null ? "" : corners(...places[selected], r + 2) });
     set(this.cursor, { d: `M${x - 7},${y}h4m6,0h4M${x},${y - 7}v4m0,6v4` });
   }
 }

@@ -34,9 +34,16 @@ export class Editor extends EventTarget {
     this.#tell("change");
   }
 
+  // New points are for looking at first, so a click must not flip or remove one.
   replace(changes) {
     this.selected = null;
+    if (!this.adding) this.tool = "positive";
     this.change(changes);
+  }
+
+  choose(tool) {
+    this.tool = tool;
+    this.#tell("tool");
   }
 
   endGesture() {
