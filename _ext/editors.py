@@ -41,6 +41,14 @@ def functions(source: str) -> Iterator[tuple[str, str]]:
             yield node.name, str(ast.get_source_segment(source, node))
 
 
+def names(source: str) -> set[str]:
+    """What a cell binds outside its functions."""
+    statements = [node for node in ast.parse(source).body if not isinstance(node, ast.FunctionDef)]
+    found = [node for statement in statements for node in ast.walk(statement)]
+    assigned = {n.id for n in found if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    return assigned | dict(imports(source)).keys()
+
+
 def read_starter(source: str) -> dict[str, str]:
     """A starter holds one function, and ends by passing it to its check."""
     match ast.parse(source).body:
@@ -72,18 +80,21 @@ def editors(doctree: nodes.document, docname: str) -> list[tuple[nodes.Element, 
     """Each cell that gets an editor, and what static/doing/exercises/ needs to know of it."""
     found: list[tuple[nodes.Element, dict[str, Any]]] = []
     chapter: dict[str, str] = {}
-    label = ""
+    label, bound = "", set[str]()
     for node in doctree.findall(lambda node: is_cell(node) or is_exercise_node(node)):
         if is_exercise_node(node):
             label = node["label"]
             continue
         source = source_of(node)
         chapter |= imports(source)
+        bound |= names(source)
+        # If a name of `elsewhere` is unknown, the browser lacks it, and the reader made no typo.
+        context = {"chapter": dict(chapter), "elsewhere": sorted(bound)}
         if BLANK in source:
-            found.append((node, read_starter(source) | {"label": label, "chapter": dict(chapter)}))
+            found.append((node, read_starter(source) | {"label": label} | context))
         elif "tag_runnable" in node["classes"]:
             name = f"{docname.rpartition('/')[2]}-{len(found) + 1}"
-            found.append((node, {"starter": source, "label": name, "chapter": dict(chapter)}))
+            found.append((node, {"starter": source, "label": name} | context))
         elif "tag_solution" not in node["classes"]:
             chapter |= functions(source)
         elif found and (editor := found[-1][1])["label"] == label:

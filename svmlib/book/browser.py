@@ -5,9 +5,12 @@ import io
 import linecache
 import sys
 import traceback
-from contextlib import redirect_stdout, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from functools import wraps
 from typing import Any
+
+import numpy as np
 
 from .exercises._checking import Function, Verdict
 
@@ -15,6 +18,21 @@ _MOST_LINES_SHOWN = 3  # of the calls that led to an error
 _LONGEST_MESSAGE = 1000
 
 
+@contextmanager
+def _leaving_no_trace() -> Iterator[None]:
+    """A slip such as ``np.log = 2`` must not spoil later runs, as there is no kernel to restart."""
+    shared = ("builtins", "math", "numpy", "svmlib", "sys")
+    modules = [module for name, module in sys.modules.items() if name.split(".")[0] in shared]
+    before = [(vars(module), vars(module).copy()) for module in modules]
+    try:
+        with np.errstate(), np.printoptions():
+            yield
+    finally:
+        for names, original in before:
+            names.update(original)
+
+
+@_leaving_no_trace()
 def run(
     code: str,
     name: str,
@@ -42,12 +60,12 @@ def run(
         if check_exercise is None:
             return {}
         if not callable(namespace.get(str(function))):
-            hint = f"The check calls a function named {function}, and your code defines none."
+            hint = f"The check calls a function named {function}, so give yours that name."
             return _report(Verdict("error", hint))
         verdict, errors = _watch(check_exercise, namespace[str(function)])
     except BaseException as error:  # exit() too
         return {"error": _locate(error, sources)}
-    if verdict.status == "error":
+    if verdict.status == "error" and errors:
         return _report(verdict) | {"error": _locate(errors[0], sources)}
     return _report(verdict)
 
@@ -100,5 +118,6 @@ def _locate(error: BaseException, sources: dict[str, str]) -> dict[str, Any]:
     return {
         "lines": lines[-_MOST_LINES_SHOWN:],
         "message": message.strip()[:_LONGEST_MESSAGE],
-        "missing": isinstance(error, ImportError | NameError),
+        "no_module": isinstance(error, ImportError),
+        "no_name": error.name if isinstance(error, NameError) else None,
     }

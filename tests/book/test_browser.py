@@ -53,7 +53,6 @@ def test_an_error_names_only_the_readers_line(code, line, message):
     report = attempt(code)
     assert places(report) == [("Exercise 2", line, code.splitlines()[line - 1])]
     assert report["error"]["message"].startswith(message)
-    assert not report["error"]["missing"]
 
 
 def test_an_error_under_the_check_is_followed_into_an_earlier_step():
@@ -75,4 +74,19 @@ def test_a_renamed_function_is_told_its_name_even_after_a_run_that_defined_it():
 def test_a_package_that_is_lacking_matters_only_where_it_is_used():
     chapter = ["from no_such_package import logit"]
     assert run("1", "Exercise 2", chapter, {}) == {}
-    assert run("logit(1)", "Exercise 2", chapter, {})["error"]["missing"]
+    assert run("logit(1)", "Exercise 2", chapter, {})["error"]["no_name"] == "logit"
+
+
+@pytest.mark.parametrize(
+    "slip",
+    ["np.log = np.log(2)", "import io, sys; sys.stdout = io.StringIO()", "np.seterr('raise')"],
+)
+def test_a_run_leaves_no_trace_for_the_next(slip, capsys):
+    assert attempt(slip) == {}
+    capsys.readouterr()
+    assert attempt("print(np.log(np.e), np.exp(-1000))") == {}
+    assert capsys.readouterr().out == "1.0 0.0\n"
+
+
+def test_a_returned_exception_gets_a_verdict():
+    assert attempt("def f(A, B, p):\n    return ValueError()", **CHECK)["status"] == "error"

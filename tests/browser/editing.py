@@ -84,7 +84,7 @@ class Editor:
     def button(self, name):
         return self.box.get_by_role("button", name=name, exact=True)
 
-    def type(self, code):
+    def type(self, code, shown=None):
         """As one paste, because the editor indents what is typed key by key."""
         self.code.press("ControlOrMeta+a")
         self.code.evaluate(
@@ -94,7 +94,7 @@ class Editor:
             }""",
             code,
         )
-        self.holds(code)
+        self.holds(shown or code)
 
     def holds(self, code):
         expect(self.code.locator(".cm-line")).to_have_text(code.split("\n"))

@@ -40,10 +40,18 @@ def test_output_is_text_and_an_error_shows_its_line(visit):
     expect(editor.message).to_contain_text(re.compile(r"IndexError.*Line 3:\s+return margins"))
     expect(editor.box.locator(".error-line")).to_have_text("return margins[99]")
 
-    expect(editor.press("Run", "import scipy")).to_contain_text("This page has NumPy")
+    for lacking in ("import scipy", "X", "PrimalSVM"):
+        expect(editor.press("Run", lacking)).to_contain_text("This page has NumPy")
+    expect(editor.press("Run", "a_typo")).to_contain_text(re.compile("is not defined$"))
+    editor.type("if True:\n\tx = 6\n\u00a0   print(x * 7)", shown="if True:\nx = 6\nprint(x * 7)")
+    editor.press("Run")
+    expect(editor.printed).to_have_text("42")
     expect(editor.press("Run", "input()")).to_contain_text("Line 1")
     recursive = "def logistic_bound(y, s):\n    return logistic_bound(y, s)"
     expect(editor.press("Check", recursive)).to_contain_text("RecursionError")
+    expect(editor.press("Run", "import sys; sys.stdout.close()")).to_contain_text("crashed")
+    editor.press("Run", "print('alive')")
+    expect(editor.printed).to_have_text("alive")
 
 
 def test_an_endless_loop_leaves_the_page_usable_and_can_be_stopped(visit):
@@ -77,6 +85,31 @@ def test_work_survives_a_reload_a_reset_and_a_change_of_language(visit):
         editor.holds(SOLUTION)
         expect(editor.mark).to_contain_text("✓")
         expect(page.locator(".progress-line")).to_contain_text("1/3")
+
+
+@in_chromium
+def test_no_version_is_lost_to_a_button(visit):
+    page = visit(PAGE)
+    editor = Editor(page, LABEL)
+    for version in ("first = 1", "second = 2", ""):
+        editor.press("Reset", version)
+    with page.expect_download() as download:
+        editor.press("Download my work")
+    assert re.findall(r"# (\w+) = ", download.value.path().read_text()) == ["first", "second"]
+    editor.type("third = 3")
+    for version in ("second = 2", "first = 1", "third = 3"):
+        editor.press("Back to my code")
+        editor.holds(version)
+
+
+@in_chromium
+def test_an_impatient_reader_downloads_python_once(visit, served):
+    editor = Editor(visit(PAGE), LABEL)
+    served.clear()
+    for number, button in enumerate(["Run", "Check", "Run"]):
+        editor.press(button, f"print({number})")
+    expect(editor.printed).to_have_text("2")
+    assert sum(path.endswith("python-worker.js") for path in served) == 1
 
 
 @in_chromium

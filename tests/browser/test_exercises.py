@@ -72,3 +72,22 @@ def test_the_lab_ends_with_the_readers_functions_and_those_taken_from_us(visit):
     stuck.press("Back to my code")
     stuck.holds("# I am stuck.")
     expect(Editor(page, "ex-lab-svm").press("Check")).to_contain_text("take ours, in: Exercise 2")
+    mention = SOLUTIONS[LAB]["ex-lab-gradient"] + "  # unlike hinge_objective"
+    expect(Editor(page, "ex-lab-gradient").press("Check", mention)).to_contain_text("Correct.")
+
+
+def test_a_lab_step_may_use_an_earlier_helper_and_its_mark_follows_its_verdict(visit):
+    page = visit(LAB)
+    first, second = Editor(page, "ex-lab-kernel"), Editor(page, "ex-lab-hinge")
+    with_helper = "def half(x):\n    return x / 2\n" + SOLUTIONS[LAB]["ex-lab-kernel"]
+    expect(first.press("Check", with_helper)).to_contain_text("Correct.")
+    using_it = SOLUTIONS[LAB]["ex-lab-hinge"].replace("beta @ s / 2", "half(beta @ s)")
+    expect(second.press("Check", using_it)).to_contain_text("Correct.")
+    second.press("Take ours")
+    expect(second.press("Check")).to_contain_text("Correct.")
+    expect(second.mark).to_have_text("ours")
+    second.press("Back to my code")
+    expect(second.mark).to_have_text("✓ done")
+    first.press("Take ours")
+    expect(second.press("Check")).to_contain_text("NameError")
+    expect(second.mark).to_have_count(0)

@@ -149,6 +149,7 @@ def test_the_mouse_edits_points_and_the_panels_show_the_known_solution(visit):
     expect_points(page, edited, 0.03)
     page.get_by_role("button", name="Clear").click()
     expect_points(page, [])
+    expect(page.get_by_role("radio", name="Add +1")).to_be_checked()
     page.get_by_role("button", name="Undo").click()
     expect_points(page, edited, 0.03)
 
@@ -266,7 +267,7 @@ def test_copy_link_copies_the_scene(visit, address):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.get_by_role("button", name="Copy link").click()
     expect(page.get_by_role("button", name="Copied!")).to_be_visible()
-    arrive(page, page.evaluate("navigator.clipboard.readText()"))
+    arrive(page, page.evaluate("navigator.clipboard.readText()") + ").")
     expect_points(page, OPENING.points)
 
 
@@ -318,6 +319,24 @@ def test_awkward_scenes_get_a_picture_or_a_sentence(visit):
     page.mouse.click(*pixel(page, 2.3, 2.3))
     expect(page.locator(".message")).to_contain_text(f"at most {MOST_POINTS} points")
     expect_points(page, crowd)
+
+
+@in_chromium
+def test_a_late_sample_gives_way_to_a_later_choice(visit):
+    page = visit(PAGE)
+    page.get_by_role("button", name="New sample").click()
+    page.get_by_role("button", name="Representer theorem").click()
+    drawn(page)
+    expect_points(page, SCENES["The weights lie in the span"].points)
+
+
+@in_chromium
+def test_a_failed_download_can_be_tried_again(visit):
+    page = visit(PAGE)
+    page.route(PYTHON, lambda route: route.abort(), times=1)
+    page.locator(".offer button").click()
+    page.get_by_role("button", name="Try again").click()
+    expect_picture(page, OPENING.scene)
 
 
 @in_chromium

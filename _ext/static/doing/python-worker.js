@@ -9,7 +9,8 @@ import svmlib
 
 def call(name, keywords):
     try:
-        return json.dumps(pkgutil.resolve_name(name)(**json.loads(keywords)))
+        result = pkgutil.resolve_name(name)(**json.loads(keywords))
+        return json.dumps(result, allow_nan=False)
     finally:
         sys.__stdout__.flush()
 
@@ -59,7 +60,6 @@ const loaded = load().catch(die);
 
 onmessage = async ({ data }) => {
   const call = await loaded;
-  if (!call) return;
   room = MOST_PRINTED;
   send("started");
   try {

@@ -14,8 +14,15 @@ export const isReady = () => ready;
 // `started()`, and `printed(text)`, which gets null when the rest of the output is left out.
 export function call(name, keywords, listener = {}) {
   worker ??= start();
-  worker.postMessage({ name, keywords: JSON.stringify(keywords) });
-  return new Promise((resolve, reject) => calls.push({ resolve, reject, ...listener }));
+  const message = { name, keywords: JSON.stringify(keywords) };
+  if (ready) worker.postMessage(message);
+  return new Promise((resolve, reject) => calls.push({ message, resolve, reject, ...listener }));
+}
+
+// Like stop(), but a download goes on.
+export function abandon() {
+  if (ready) stop();
+  else for (const { reject } of calls.splice(0)) reject(new Stopped());
 }
 
 // Interrupting Python needs HTTP headers that GitHub Pages cannot send, so the worker is replaced.
@@ -28,7 +35,10 @@ export function stop() {
 function start() {
   const started = new Worker(new URL("python-worker.js", import.meta.url), { type: "module" });
   const receive = {
-    ready: () => (ready = true),
+    ready() {
+      ready = true;
+      for (const { message } of calls) started.postMessage(message);
+    },
     started: () => calls[0].started?.(),
     printed: (text) => calls[0]?.printed?.(text),
     returned: (json) => calls.shift().resolve(JSON.parse(json)),

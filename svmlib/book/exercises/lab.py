@@ -77,6 +77,7 @@ def _obstacle(function: Function, earlier: Mapping[str, Check]) -> Verdict | Non
         return None
     if function in _OURS:
         return Verdict("not attempted", "This is our function. Run the cell that defines yours.")
+    function = inspect.unwrap(function)
     used = set(_names(function.__code__)) & function.__globals__.keys()
     for number, (name, check_step) in enumerate(earlier.items(), 1):
         if name in used and not _silently(check_step, inspect.unwrap(function.__globals__[name])):

@@ -391,3 +391,19 @@ def test_a_broken_earlier_step_is_blamed_and_costs_the_reader_nothing():
         run([SOLUTIONS[2].source], page)
     run([SOLUTIONS[1].source, SOLUTIONS[2].source], page)
     assert page["train_svm"] is yours
+
+
+def test_the_three_experiments_end_as_the_page_says(capsys):
+    page = run(cell.source for cell in UP_TO_THE_ENDING[:-1])
+
+    def losses(settings, source=ENDING.source):
+        run([source.replace("0.01, 3.0, 0.005", settings)], page)
+        return table(capsys.readouterr().out)[0]
+
+    platt, klr = table(printed(ENDING))[0]
+    strong_penalty = losses("0.01, 3.0, 0.5")
+    assert strong_penalty[0] == platt and strong_penalty[1] > klr + 0.05
+    assert min(losses("1, 3.0, 0.005")) > 0.6
+    lines = ENDING.source.splitlines()
+    lines[2] = "    A, B = fit_sigmoid(K @ train_svm(K, y, C), y)"
+    assert losses("0.01, 100, 0.005", "\n".join(lines))[0] > losses("0.01, 100, 0.005")[0] + 0.02

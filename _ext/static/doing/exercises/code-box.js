@@ -19,6 +19,10 @@ const errorLine = StateField.define({
   provide: (field) => EditorView.decorations.from(field),
 });
 
+// Python objects to non-breaking spaces and to tabs among spaces, and a reader cannot see either.
+const withPlainSpaces = (text) =>
+  text.replaceAll("\u00a0", " ").replace(/^[ \t]+/gm, (indent) => indent.replaceAll("\t", "    "));
+
 export function codeBox({ code, label, onChange, onSubmit }) {
   // Tab indents only after a key or a click in the box, so that tabbing through the page passes it.
   let editing = false;
@@ -43,6 +47,7 @@ export function codeBox({ code, label, onChange, onSubmit }) {
         ...commands.defaultKeymap,
         ...commands.historyKeymap,
       ]),
+      EditorView.clipboardInputFilter.of(withPlainSpaces),
       EditorView.contentAttributes.of({ "aria-label": label }),
       EditorView.updateListener.of((update) => update.docChanged && onChange()),
     ],
@@ -61,6 +66,7 @@ export function codeBox({ code, label, onChange, onSubmit }) {
     set code(insert) {
       view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert } });
     },
+    focus: () => view.focus(),
     markError: (number) => view.dispatch({ effects: markError.of(number) }),
   };
 }

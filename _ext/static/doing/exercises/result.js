@@ -36,9 +36,6 @@ export class Result {
       const text = [...lines, ...(verdict ? [] : [error.message])].join("\n");
       this.message.append(element("pre", { className: "error" }, text));
     }
-    if (error?.missing) {
-      this.add(_("This page has NumPy and svmlib.plain, but not the chapter’s variables."));
-    }
     if (!verdict && !error && !this.output.textContent) {
       this.add(_("The code ran, and printed nothing."));
     }

@@ -1,6 +1,6 @@
 // The reader's work, kept in the browser under each exercise's label, which all languages share.
-// A record has the `code`, the code that last `passed`, the code `before` a reset, and its
-// `program` and `place` in the downloaded file.
+// A record has the `code`, the code that last `passed`, the `earlier` versions that a button
+// replaced, and its `program` and `place` in the downloaded file.
 
 import { element } from "../dom.js";
 
@@ -9,8 +9,7 @@ const unsaved = new Map(); // what the browser refused to store
 
 function stored(label) {
   try {
-    const record = JSON.parse(localStorage.getItem(PREFIX + label));
-    return typeof record?.code === "string" ? record : null;
+    return JSON.parse(localStorage.getItem(PREFIX + label));
   } catch {
     return null;
   }

@@ -21,7 +21,9 @@ export function encode({ prepared, kernel, gamma, C, problem, seed, edited, poin
 // The scene, or null unless the playground itself could have written these numbers.
 export function decode(hash) {
   if (!hash.startsWith(PREFIX) || hash.length > LONGEST) return null;
-  const texts = hash.slice(PREFIX.length).split(/,|%2C/i); // some mail programs escape commas
+  // Mail programs escape commas, and take the end of the sentence for a part of the link.
+  const numbers = hash.slice(PREFIX.length).replace(/[.,;:!?)]+$/, "");
+  const texts = numbers.split(/,|%2C/i);
   if (!texts.every((text) => /^-?\d+(\.\d+)?$/.test(text))) return null;
   const [version, prepared, kernel, gamma, C, problem, seed, edited, count, ...rest] =
     texts.map(Number);

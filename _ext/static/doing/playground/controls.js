@@ -108,6 +108,7 @@ export function sampling(editor, draw) {
     node.addEventListener("change", () => redraw(editor.scene.seed));
   }
   size.value = 40;
+  let shown = null;
   return {
     node: element(
       "div",
@@ -115,11 +116,13 @@ export function sampling(editor, draw) {
       field(_("Sample from"), problem),
       field("N", size),
       button(_("New sample"), () => redraw(editor.scene.seed + 1)),
-      button(_("Clear"), () => editor.replace({ points: [], problem: null })),
+      button(_("Clear"), () => editor.replace({ points: [], problem: null, prepared: 0 })),
       copyLink(editor),
     ),
     show() {
       const { scene } = editor;
+      if (scene.points === shown) return; // the lists may hold a sample that is on its way
+      shown = scene.points;
       if (scene.problem) problem.value = scene.problem;
       if (!scene.edited && SIZES.includes(scene.points.length)) size.value = scene.points.length;
     },

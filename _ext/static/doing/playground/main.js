@@ -6,6 +6,7 @@
 
 import * as address from "./address.js";
 import { linkedScene, preparedScene } from "./chooser.js";
+import { button } from "./controls.js";
 import { Fitter, sample } from "./fitter.js";
 import { Editor } from "./scene.js";
 import { mostPoints, root } from "./settings.js";
@@ -47,14 +48,24 @@ function fit() {
 function fail(error) {
   console.warn(error);
   root.dataset.state = "failed";
-  say(view.notice, _("Python could not run here, so the picture is still. Reload to try again."));
+  say(view.notice, _("Python could not run here, so the picture is still."));
+  const retry = button(_("Try again"), () => open(editor.scene));
+  view.notice.append(" ", retry);
   setWorking(false);
+  retry.focus({ preventScroll: true });
 }
 
+let latestDraw = 0;
+
 async function draw(problem, size, seed) {
+  const [number, before] = [++latestDraw, editor.scene];
   expectPicture();
   try {
-    editor.replace({ points: await sample(problem, size, seed), problem, seed, edited: false });
+    const points = await sample(problem, size, seed);
+    // While Python was loading, the reader may have asked for other points.
+    if (number !== latestDraw || editor.scene.points !== before.points) return;
+    const prepared = problem === before.problem ? before.prepared : 0;
+    editor.replace({ points, problem, seed, edited: false, prepared });
   } catch (error) {
     fail(error);
   }
