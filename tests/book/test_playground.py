@@ -220,6 +220,9 @@ def test_platt_scaling_is_closer_to_eta_and_hardly_fades_with_c():
     s = np.array(result["svm"]["scores"])
     assert expit(s).max() < 0.8
     assert expit(result["platt"]["A"] * s + result["platt"]["B"]).max() > 0.95
+    assert expit(result["klr"]["scores"]).max() < 0.8
+    distances = changed(PLATT, C=10)["distances"]
+    assert abs(distances["klr"] - distances["platt"]) < 0.02
 
 
 def test_the_weights_lie_along_the_line_until_a_support_vector_leaves_it():

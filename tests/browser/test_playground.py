@@ -164,6 +164,7 @@ def test_the_mouse_edits_points_and_the_panels_show_the_known_solution(visit):
     expect(slider).to_have_attribute("aria-valuetext", "0.01 (λ = 50)")
     expect_picture(page, dict(points=points, kernel="polynomial", gamma=1, C=0.01, problem="fan"))
     expect(page.locator(".truth .note")).to_be_empty()
+    page.get_by_role("radio", name="Flip").check()
     page.mouse.click(*pixel(page, *points[0][:2]))
     expect(page.locator(".truth .note")).to_contain_text("no longer a sample")
 
