@@ -32,7 +32,7 @@ def test_answers_start_folded_and_unfold_by_keyboard(visit, kind):
 
 def test_each_slider_changes_its_figure_by_keyboard(visit, chapter):
     page = visit(chapter)
-    sliders = page.get_by_role("slider").all()
+    sliders = page.locator(".svmlib-live").get_by_role("slider").all()
     if chapter.removeprefix("chapters/")[:2] in {"01", "02", "03", "04", "05"}:
         assert sliders, "each of chapters 1 to 5 has a live figure"
     for slider in sliders:

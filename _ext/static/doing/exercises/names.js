@@ -7,7 +7,9 @@ const parse = (code) => pythonLanguage.parser.parse(code);
 function variablesIn(code) {
   const names = [];
   parse(code).iterate({
-    enter: ({ name, from, to }) => void (name === "VariableName" && names.push(code.slice(from, to))),
+    enter({ name, from, to }) {
+      if (name === "VariableName") names.push(code.slice(from, to));
+    },
   });
   return names;
 }
@@ -16,8 +18,10 @@ function variablesIn(code) {
 export function definedIn(code) {
   const { topNode } = parse(code);
   const named = (kind) => topNode.getChildren(kind).map((node) => node.getChildren("VariableName"));
-  const first = ["FunctionDefinition", "ClassDefinition", "AssignStatement"].flatMap(named);
-  const nodes = [...first.flatMap((names) => names.slice(0, 1)), ...named("ImportStatement").flat()];
+  const nodes = ["FunctionDefinition", "ClassDefinition", "AssignStatement"]
+    .flatMap(named)
+    .flatMap((names) => names.slice(0, 1))
+    .concat(named("ImportStatement").flat());
   return nodes.map(({ from, to }) => code.slice(from, to));
 }
 
