@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .exercises._checking import Function, Verdict
+from .exercises._checking import Function, Verdict, silently
 
 _MOST_LINES_SHOWN = 3  # of the calls that led to an error
 _LONGEST_MESSAGE = 1000
@@ -95,8 +95,7 @@ def _watch(check_exercise: Function, function: Function) -> tuple[Verdict, list[
             errors.append(error)
             raise
 
-    with redirect_stdout(io.StringIO()):
-        return check_exercise(watched), errors
+    return silently(check_exercise, watched), errors
 
 
 def _report(verdict: Verdict) -> dict[str, Any]:

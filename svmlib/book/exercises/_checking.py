@@ -65,13 +65,17 @@ def check(
     return verdict
 
 
+def silently(check_exercise: Callable[[Function], Verdict], function: Function) -> Verdict:
+    with redirect_stdout(io.StringIO()):
+        return check_exercise(function)
+
+
 def confirm_solution(check_exercise: Callable[[Function], Verdict], solution: Function) -> None:
     """Raise if a worked solution fails its check.
 
     It prints nothing, because a reader would take a "Correct." for praise of their own answer.
     """
-    with redirect_stdout(io.StringIO()):
-        verdict = check_exercise(solution)
+    verdict = silently(check_exercise, solution)
     if not verdict:
         raise AssertionError(f"The worked solution fails its check. {verdict.hint}")
 

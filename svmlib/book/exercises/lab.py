@@ -3,14 +3,8 @@
 No model here has a free bias: the scores are ``K @ beta``.
 """
 
-import inspect
-import io
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import redirect_stdout
-from functools import partial, wraps
-from types import CodeType
+from functools import partial
 from typing import Any
-from weakref import WeakSet
 
 import numpy as np
 
@@ -21,76 +15,8 @@ from ...plain.klr_newton import objective as klr_objective
 from ...plain.logistic import residual
 from ._checking import Function, Mistake, Verdict, check
 from ._formulas import random_kernel_matrix
-
-Check = Callable[[Function], Verdict]
-
-_STEPS: dict[str, Check] = {}  # in order, by the name of the reader's function
-_OURS: WeakSet[Function] = WeakSet()  # what `yours_or_ours` gave in place of the reader's
-
-
-def yours_or_ours(check_step: Check, yours: Function, ours: Function) -> Function:
-    """Return ``yours`` if it passes its check. Otherwise say so, and return ours.
-
-    What it returns in place of ``yours`` never passes a check, so that a cell which is run
-    again does not credit the reader with our function.
-    """
-    if _silently(check_step, yours):
-        return yours
-    print(f"Using our {ours.__name__.removesuffix('_solution')} until yours passes its check.")
-
-    @wraps(ours)
-    def stand_in(*args: Any, **kwargs: Any) -> Any:
-        return ours(*args, **kwargs)
-
-    _OURS.add(stand_in)
-    return stand_in
-
-
-def _silently(check_step: Check, function: Function) -> Verdict:
-    with redirect_stdout(io.StringIO()):
-        return check_step(function)
-
-
-def _step(name: str) -> Callable[[Check], Check]:
-    """Make a check the lab's next step. It then looks first at whose function it has."""
-
-    def register(check_values: Check) -> Check:
-        earlier = dict(_STEPS)
-
-        @wraps(check_values)
-        def check_step(function: Function) -> Verdict:
-            verdict = _obstacle(function, earlier)
-            if verdict is None:
-                return check_values(function)
-            print(verdict)
-            return verdict
-
-        _STEPS[name] = check_step
-        return check_step
-
-    return register
-
-
-def _obstacle(function: Function, earlier: Mapping[str, Check]) -> Verdict | None:
-    """Why the function's results would say nothing about the reader's work on this step."""
-    if not inspect.isfunction(function):
-        return None
-    if function in _OURS:
-        return Verdict("not attempted", "This is our function. Run the cell that defines yours.")
-    function = inspect.unwrap(function)
-    used = set(_names(function.__code__)) & function.__globals__.keys()
-    for number, (name, check_step) in enumerate(earlier.items(), 1):
-        if name in used and not _silently(check_step, inspect.unwrap(function.__globals__[name])):
-            advice = f"Finish exercise {number} first, or take ours there."
-            return Verdict("error", f"It calls {name}, which does not pass its check. {advice}")
-    return None
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):  # a comprehension or an inner function
-            yield from _names(constant)
+from ._steps import lab_step
+from ._steps import yours_or_ours as yours_or_ours
 
 
 def _problem(n: int, seed: int, gamma: float = 0.5) -> tuple[np.ndarray, np.ndarray]:
@@ -99,7 +25,7 @@ def _problem(n: int, seed: int, gamma: float = 0.5) -> tuple[np.ndarray, np.ndar
     return K, (-1) ** np.arange(n)
 
 
-@_step("kernel_matrix")
+@lab_step("kernel_matrix")
 def check_kernel_matrix(function: Function) -> Verdict:
     """Check ``function(X, Y, gamma)``, the Gaussian kernel between two sets of rows."""
     rng = np.random.default_rng(0)
@@ -142,7 +68,7 @@ def _hinge_objective(beta: np.ndarray, K: np.ndarray, y: np.ndarray, C: float) -
     return beta @ K @ beta / 2 + C * hinge(y * (K @ beta)).sum()
 
 
-@_step("hinge_objective")
+@lab_step("hinge_objective")
 def check_hinge_objective(function: Function) -> Verdict:
     """Check ``function(beta, K, y, C)``, the SVM's primal objective."""
     rng = np.random.default_rng(0)
@@ -193,7 +119,7 @@ def _train_svm(K: np.ndarray, y: np.ndarray, C: float) -> np.ndarray:
     return beta
 
 
-@_step("train_svm")
+@lab_step("train_svm")
 def check_train_svm(function: Function) -> Verdict:
     """Check ``function(K, y, C)``, the SVM's beta to a relative duality gap of about 1%."""
     slow_C = 1000.0  # so large that 200 passes end before the gap is small
@@ -226,7 +152,7 @@ def check_train_svm(function: Function) -> Verdict:
     return next(named, verdict)
 
 
-@_step("held_out_scores")
+@lab_step("held_out_scores")
 def check_held_out_scores(function: Function) -> Verdict:
     """Check ``function(K, y, C, folds)``, each example's score from an SVM that never saw it."""
     cases = [
@@ -271,7 +197,7 @@ def check_held_out_scores(function: Function) -> Verdict:
     return check(function, cases, reference=held_out, mistakes=mistakes, atol=0.2)
 
 
-@_step("smoothed_targets")
+@lab_step("smoothed_targets")
 def check_smoothed_targets(function: Function) -> Verdict:
     """Check ``function(y)``, Platt's target for each example."""
     cases = [
@@ -308,7 +234,7 @@ def check_smoothed_targets(function: Function) -> Verdict:
     return check(function, cases, reference=plain.smoothed_targets, mistakes=mistakes)
 
 
-@_step("fit_sigmoid")
+@lab_step("fit_sigmoid")
 def check_fit_sigmoid(function: Function) -> Verdict:
     """Check ``function(s, y)``, Platt's A and B."""
     s = np.array([-2.0, -1.5, -1.0, 0.2, -0.3, 0.8, 1.0, 2.0])
@@ -373,7 +299,7 @@ def _klr_gradient(beta: np.ndarray, K: np.ndarray, y: np.ndarray, lam: float) ->
     return K @ (2 * lam * beta - residual(K @ beta, y)) / len(y)
 
 
-@_step("klr_gradient")
+@lab_step("klr_gradient")
 def check_klr_gradient(function: Function) -> Verdict:
     """Check ``function(beta, K, y, lam)``, the gradient of KLR's objective."""
     rng = np.random.default_rng(0)
@@ -405,7 +331,7 @@ def check_klr_gradient(function: Function) -> Verdict:
     return check(function, cases, reference=_klr_gradient, mistakes=mistakes)
 
 
-@_step("newton_step")
+@lab_step("newton_step")
 def check_newton_step(function: Function) -> Verdict:
     """Check ``function(beta, K, y, lam)``, beta after one damped step of Newton's method."""
     K, y = _problem(6, seed=0)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ... import plain
+from ... import losses, plain
 from .problems import grid, new_points, true_log_odds
 from .svms import SVMs, fold_numbers
 
@@ -85,7 +85,7 @@ def picture(
         result["smo"] = "stopped" if all(run.finished for run in svms.runs) else "running"
     beta = np.where(np.abs(svms.whole.beta) > 1e-10, svms.whole.beta, 0)  # as smo counts zero
     result |= {"svm": fit.describe(beta, svms.whole.b), "klr": fit.describe(klr_beta, klr_b)}
-    result["svm"]["hinge_loss"] = float(np.mean([max(1 - m, 0) for m in result["svm"]["margins"]]))
+    result["svm"]["hinge_loss"] = float(losses.hinge(result["svm"]["margins"]).mean())
 
     s = beta @ fit.K_new + svms.whole.b
     log_odds = {"theta": s, "klr": klr_beta @ fit.K_new + klr_b}
