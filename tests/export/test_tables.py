@@ -289,3 +289,14 @@ def test_an_imputer_does_not_take_a_level_of_the_learned_kernel_for_missing(agre
     X = pd.DataFrame({"word": np.resize(["", "pan", "pan"], 60)}, dtype=object)
     model = make_pipeline(SimpleImputer(strategy="most_frequent"), AutoKernelClassifier())
     agrees(model.fit(X, X["word"] == "pan"), X)
+
+
+def test_a_wide_table_has_a_linear_term(new, agrees):
+    def widened(X):
+        more = np.random.default_rng(0).poisson(0.5, (len(X), 40))
+        return X.join(pd.DataFrame(more).add_prefix("count "))
+
+    X, y = table(0)
+    model = AutoKernelClassifier().fit(widened(X), y)
+    assert len(model.kernel_.heights) == 3
+    agrees(model, widened(new))

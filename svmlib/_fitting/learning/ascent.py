@@ -17,11 +17,13 @@ from ...learned_kernel.kernel import TableKernel
 from ...solvers.klr.evidence import Start, evidence, held_out_fit
 from ..klr_problem import Options
 from ..progress import Progress
+from .linear import Straight
 from .sample import Sample, pairs_of
 from .terms import Layout, Parameters, Rough, Smooth, Term
 
 _BLOCK_ROWS = 1000  # for a pair of classes; a step's cost is cubic in them
 _MOST_ROWS = 8000  # so that each block is seen four times
+_FEWEST_VARIABLES, _ROWS_FOR_EACH = 30, 10  # of a wide table, which alone gets the linear term
 _MODE_TOL = 0.3  # nats; the next step moves the mode farther than this
 _FIRST_STEPS = 8  # after these, the strength of the signal is known well enough
 # Leave-one-out gets its full weight once the inputs explain so many nats. On validation rows this
@@ -32,7 +34,7 @@ _NATS_FOR_LEAVE_ONE_OUT = 600.0
 class Method(NamedTuple):
     """The parts of the method. The ablations of ``benchmarks.tables`` change one at a time."""
 
-    terms: tuple[type[Term], ...] = (Rough, Smooth)
+    terms: tuple[type[Term], ...] = (Rough, Smooth, Straight)
     steps: int = 32
     """Of Adam. More fit the training rows better, but not new rows."""
     scale_sd: float = 0.35
@@ -69,7 +71,9 @@ def learn_kernel(
     sample = rows.at_most(_MOST_ROWS, rng)
     block_rows = min(_BLOCK_ROWS, max(sample.rows_within(options.memory) // 2, 50))
     blocks = [Block(part, rng) for part in sample.blocks(block_rows, rng)]
-    terms = [kind(encoder.variables, sample, method.warp_sd) for kind in method.terms]
+    is_wide = len(encoder.variables) >= max(_FEWEST_VARIABLES, len(sample.labels) / _ROWS_FOR_EACH)
+    kinds = [kind for kind in method.terms if is_wide or kind is not Straight]
+    terms = [kind(encoder.variables, sample, method.warp_sd) for kind in kinds]
     optimizers = [Adam(term.parameters) for term in terms]
     # With more classes, more scores share each width, so leave-one-out overfits less. The power
     # is worth 0.7% of validation log loss over the table suite, and 11% on one table.
@@ -129,12 +133,13 @@ def _prior_sd(term: Term, signal: float, method: Method) -> dict[str, float]:
 
 def _table_kernel(encoder: Encoder, terms: list[Term]) -> TableKernel:
     """The sum of the terms, each on its own span of the features."""
-    width = len(encoder.variables)
+    heights = [term.heights() for term in terms]
+    ends = np.cumsum([0, *(sum(own[0].size for own in each) for each in heights)])
     parts: list[Kernel] = [
-        Scaled(term.kernel.on_columns(index * width + np.arange(width)), term.scale)
-        for index, term in enumerate(terms)
+        Scaled(term.kernel.on_columns(np.arange(start, stop)), term.scale)
+        for term, start, stop in zip(terms, ends, ends[1:])
     ]
-    return TableKernel(encoder, [term.heights() for term in terms], reduce(operator.add, parts))
+    return TableKernel(encoder, heights, reduce(operator.add, parts))
 
 
 class Block:

@@ -10,7 +10,7 @@ from ..._gram.distance import ColumnwiseGram
 from ..._model import links
 from ..._model.expansion import Expansion
 from ..._threads import parallel_map, slices
-from ...kernels import Kernel, Sum
+from ...kernels import Kernel, Linear, Sum
 from ...learned_kernel.kernel import TableKernel
 from .sample import Sample
 
@@ -61,12 +61,24 @@ def _swapped(
 
     Only their shares of the distances are computed anew, or the time would be quadratic in columns.
     """
-    terms, spans = [], slices(own.shape[1], len(kernel.encoder.variables))
-    for (scale, term), span in zip(_terms_of(kernel.kernel), spans):
+    terms, linear, unswapped = [], [], np.zeros((len(own), len(vectors)))
+    for (scale, term, span), heights in zip(_terms_of(kernel.kernel), kernel.heights):
+        if isinstance(term, Linear):  # a category has several features there
+            features = np.split(span, np.cumsum([height[0].size for height in heights]))
+            linear.append((scale, features))
+            unswapped += scale * own[:, span] @ vectors[:, span].T
+            continue
         gram = cast(ColumnwiseGram, term.gram(own[:, span], vectors[:, span]))
         terms.append((scale, gram, other[:, span], gram.distances(gram.X, gram.Y)))
     for variables in swaps:
-        K = np.zeros((len(own), len(vectors)))
+        K = unswapped.copy()
+        for scale, features in linear:
+            for j in variables:
+                K += (
+                    scale
+                    * (other[:, features[j]] - own[:, features[j]])
+                    @ vectors[:, features[j]].T
+                )
         for scale, gram, others, distances in terms:
             moved = distances + sum(
                 gram.share_of(j, others) - gram.share_of(j, gram.X) for j in variables
@@ -75,10 +87,11 @@ def _swapped(
         yield K
 
 
-def _terms_of(kernel: Any) -> list[tuple[float, Kernel]]:
-    """Each scale and kernel of a sum of ``Scaled(OnColumns(kernel), scale)``."""
-    parts = [kernel.first, kernel.second] if isinstance(kernel, Sum) else [kernel]
-    return [(part.scale, part.kernel.kernel) for part in parts]
+def _terms_of(kernel: Any) -> list[tuple[float, Kernel, np.ndarray]]:
+    """Each scale, kernel and span of a sum of ``Scaled(OnColumns(kernel, span), scale)``."""
+    if isinstance(kernel, Sum):
+        return _terms_of(kernel.first) + _terms_of(kernel.second)
+    return [(kernel.scale, kernel.kernel.kernel, kernel.kernel.columns)]
 
 
 def _probabilities(K: np.ndarray, expansion: Expansion) -> np.ndarray:

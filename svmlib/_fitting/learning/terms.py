@@ -55,6 +55,7 @@ class Term:
         self._n_levels = [len(v.levels) for v in variables if isinstance(v, Category)]
         self._start_rises = np.zeros((len(numbers), self._n_knots.max(initial=1)))
         self._basis = np.zeros((*self._start_rises.shape, _WARP_POINTS))
+        self._medians = [int(np.searchsorted(number.knots, number.median)) for number in numbers]
         for index, number in enumerate(numbers):
             mass = _mass_at_knots(sample.positions[:, index], sample.weight, len(number.knots))
             ranks = np.cumsum(mass) - mass / 2
