@@ -81,12 +81,14 @@ class ColumnwiseGram(DistanceGram):
             loops.add_hamming(total, packed(A_codes), packed(B_codes.T), self._costs)
         return total
 
-    def share_of(self, column: int, points: np.ndarray) -> np.ndarray:
-        """What one column adds to the distances between dense points and all of ``Y``."""
-        differences = points[:, column, None] - self.Y[:, column]
-        if (code := column + len(self._costs) - self.Y.shape[1]) >= 0:
-            return self._costs[code] * (differences != 0)
-        return differences**2 if self._squared else np.abs(differences)
+    def shares(self, columns: np.ndarray, values: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """What ``columns[s]`` adds to the distances between ``values[s]`` and ``others[s]``."""
+        result = others - values[:, None]
+        codes = columns + len(self._costs) - self.Y.shape[1]
+        of_codes = self._costs[codes[codes >= 0], None] * (result[codes >= 0] != 0)
+        (np.square if self._squared else np.abs)(result, out=result)
+        result[codes >= 0] = of_codes
+        return result
 
 
 def split_codes(X: Table, n_codes: int) -> tuple[Table, np.ndarray]:

@@ -126,7 +126,7 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
             is_grouped = dependence.has_groups or is_splitter(self.cv)
             rows = distinct_rows(data, dependence, folds if is_grouped else [])
 
-            n_runs = 2 + max(len(folds), 1)
+            n_runs = 3 + max(len(folds), 1)
             with progress_bar(self.verbose, type(self).__name__, n_runs) as progress:
                 # 3. Learn the kernel's scales, widths and warps by gradient steps.
                 fold_weight = dependence.share_of_evidence(data.labels)
@@ -140,8 +140,11 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
 
                 # 5. Fit KLR to all rows.
                 self._fit_at(self.lam_, data, options, progress)
-            expansion = expansion_of(self)
-            self.feature_importances_ = importances(self.kernel_, expansion, rows, options.seed)
+
+                # 6. See which columns the model uses.
+                self.feature_importances_ = importances(
+                    self.kernel_, expansion_of(self), rows, options.seed, progress
+                )
         return self
 
     @property

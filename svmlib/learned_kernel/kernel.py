@@ -1,6 +1,7 @@
 """The kernel that ``AutoKernelClassifier`` learns."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import joblib
@@ -32,6 +33,11 @@ class TableKernel(TiledKernel):
         self.heights = heights
         self.kernel = kernel
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what was only prepared for speed."""
+        state = super().__getstate__()
+        return {name: state[name] for name in ("encoder", "heights", "kernel")}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         # Release 0.2.0 gave a category an indicator for each level, and stored only their heights.
@@ -45,6 +51,13 @@ class TableKernel(TiledKernel):
             for term in self.heights
         ]
 
+    @cached_property
+    def columns_of_features(self) -> np.ndarray:
+        """The column of the table that each feature comes from."""
+        columns = [variable.column for variable in self.encoder.variables] * len(self.heights)
+        widths = [height.size // len(height) for term in self.heights for height in term]
+        return np.repeat(np.array(columns, int), widths)
+
     def encode(self, X: Any) -> np.ndarray:
         return self.features(self.encoder.positions(X))
 
@@ -54,7 +67,7 @@ class TableKernel(TiledKernel):
         """``function(encode(X))``, on as many rows at a time as there is room for."""
         # The table is read whole, for one warning and for errors that count its rows.
         positions = self.encoder.positions(X)
-        width = sum(height.size // len(height) for term in self.heights for height in term)
+        width = len(self.columns_of_features)
         # The features are held twice while they are stacked, and a link copies the scores.
         parts = slices(len(positions), at_once(len(positions), 8 * (2 * width + 4 * n_scores)))
         first = function(self.features(positions[parts[0]]))

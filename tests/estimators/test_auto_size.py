@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from tqdm import tqdm
 
 from svmlib import AutoKernelClassifier, KernelLogisticRegression, _budget, _threads
 from svmlib._data.dependence import neighbours
+from svmlib._fitting import progress
+from svmlib._fitting.learning import importance
 from svmlib._fitting.learning.ascent import Method
 from svmlib.learned_kernel.kernel import TableKernel
 
@@ -117,9 +120,12 @@ def test_a_fit_by_parts_is_the_fit_of_all_rows():
         assert_allclose(model.fit(X, y).predict_proba(X), whole, atol=1e-4)
 
 
-def test_importances_are_those_of_swapping_a_column(monkeypatch):
+@pytest.mark.parametrize("n_further", [0, 30], ids=["narrow", "with-a-linear-term"])
+def test_importances_are_those_of_swapping_a_column(monkeypatch, n_further):
+    monkeypatch.setattr(importance, "_SHARE_OF_LEARNING", 1e3)
     X, y = levels(200)
     X = X.iloc[:, :2].map(lambda level: level[-1] + "th").assign(x=numbers(200, gaps=0.2)[0][:, 0])
+    X = X.join(pd.DataFrame(numbers(200, n_further + 1)[0][:, 1:]).add_prefix("z"))
     encoded, features = [], TableKernel.features
     monkeypatch.setattr(TableKernel, "features", lambda k, p: encoded.append(p) or features(k, p))
     model = Quick().fit(X, y)
@@ -130,9 +136,42 @@ def test_importances_are_those_of_swapping_a_column(monkeypatch):
         return 1 / (1 + np.exp(-scores))
 
     columns = np.array([variable.column for variable in model.kernel_.encoder.variables])
-    swapped = np.array([probabilities(np.where(columns == j, other, own)) for j in range(3)])
+    swapped = np.array(
+        [probabilities(np.where(columns == j, other, own)) for j in range(X.shape[1])]
+    )
     change = ((swapped - probabilities(own)) ** 2).sum(axis=1)
     assert_allclose(model.feature_importances_, change / change.sum(), rtol=1e-7)
+
+
+def test_a_wide_table_gets_a_sample_of_the_swaps_and_much_the_same_importances(monkeypatch):
+    X = numbers(150, 300)[0]
+    X, y = with_labels(X, X[:, :3] @ [4, 3, 2])
+    counts, scores = [], importance.swapped_scores
+
+    def counted(expansion, swaps):
+        counts.append(len(swaps.rows))
+        return scores(expansion, swaps)
+
+    monkeypatch.setattr(importance, "swapped_scores", counted)
+    sampled = AutoKernelClassifier().fit(X, y).feature_importances_
+    assert sum(counts) < 100 * X.shape[1]
+    monkeypatch.setattr(importance, "_SHARE_OF_LEARNING", 1e3)
+    assert_allclose(sampled, AutoKernelClassifier().fit(X, y).feature_importances_, atol=0.02)
+    assert sampled.min() > 0
+
+
+def test_the_bar_is_not_full_before_the_importances_are_done(monkeypatch):
+    bars, shares, scores = [], [], importance.swapped_scores
+
+    def watched(expansion, swaps):
+        shares.append(bars[0].n / bars[0].total)
+        return scores(expansion, swaps)
+
+    monkeypatch.setattr(progress, "tqdm", lambda **k: bars.append(tqdm(**k)) or bars[0])
+    monkeypatch.setattr(importance, "swapped_scores", watched)
+    Quick(verbose=True).fit(*numbers(200))
+    assert max(shares) < 0.99
+    assert bars[0].n == pytest.approx(bars[0].total)
 
 
 def test_the_search_for_clusters_holds_nothing_for_each_pair_of_columns():

@@ -1,99 +1,176 @@
-"""How much the fitted probabilities depend on each column."""
+"""How much the fitted probabilities depend on each column.
 
-from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any, cast
+A swap gives one row another row's value in one column. Only that column's share of each distance
+is computed anew, so a swap costs one kernel value for each vector, however wide the table is.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from scipy import sparse
 
+from ..._gram import tables
 from ..._gram.distance import ColumnwiseGram
+from ..._gram.tables import Table
 from ..._model import links
 from ..._model.expansion import Expansion
-from ..._threads import parallel_map, slices
-from ...kernels import Kernel, Linear, Sum
+from ..._threads import checkpoint, parallel_map, slices
+from ...kernels import Kernel, Sum
 from ...learned_kernel.kernel import TableKernel
+from ..progress import Progress
 from .sample import Sample
 
-_FEWEST_ROWS, _MOST_ROWS = 64, 500  # the importances are means over this many random rows
-_WORK = 2e9  # over columns times vectors times features, it gives the number of rows
-_WORK_OF_A_VALUE = 100  # its exponentials and roots, counted in features
-_VALUES_AT_ONCE = 2**17  # 1 MB, so that the distances stay in the processor's cache
+_USUAL_ROWS, _MOST_ROWS = 500, 4000  # the importances are means over so many random rows
+# Learning works on every pair of a block's rows: once for each filled cell of a row, and about this
+# often for the factors. For each of these, the swaps may compute a share of a kernel value.
+_BLOCK_ROWS, _WORK_OF_FACTORS, _SHARE_OF_LEARNING = 1000, 100, 0.4
+_SHARE_OF_PILOT = 1 / 3  # of the swaps find the columns that matter, which get the other swaps
+_ROWS_AT_ONCE = 128  # enough to repay preparing the vectors
+_VALUES_AT_ONCE = 2**15  # so that they stay in the processor's cache
+
+Cells = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""For each swap: a feature, or −1 for none; its old value; and its new value."""
 
 
-def importances(kernel: TableKernel, expansion: Expansion, rows: Sample, seed: int) -> np.ndarray:
+class Swaps(NamedTuple):
+    """In swap s, ``own[rows[s]]`` takes the table's column ``columns[s]`` from ``other[rows[s]]``.
+
+    The column −1 leaves the row as it is.
+    """
+
+    own: Table
+    """Features, as the kernel has encoded them."""
+    other: Table
+    rows: np.ndarray
+    columns: np.ndarray
+
+    def part(self, chosen: np.ndarray) -> "Swaps":
+        """Some of the swaps, with only the rows that they use."""
+        used, rows = np.unique(self.rows[chosen], return_inverse=True)
+        return Swaps(self.own[used], self.other[used], rows, self.columns[chosen])
+
+
+def importances(
+    kernel: TableKernel, expansion: Expansion, rows: Sample, seed: int, progress: Progress
+) -> np.ndarray:
     """The mean squared change in the probabilities when a column takes another row's value.
 
     The shares sum to 1. They are Sobol's total indices, normalized.
     """
-    n_vectors, width = expansion.vectors.shape
-    variables_of = defaultdict(list)
-    for index, variable in enumerate(kernel.encoder.variables):
-        variables_of[variable.column].append(index)
-    change = np.zeros(len(kernel.encoder.kinds))
-    if variables_of:
-        work = len(variables_of) * n_vectors * (width + _WORK_OF_A_VALUE)
-        shape = 2, int(np.clip(_WORK / work, _FEWEST_ROWS, _MOST_ROWS))
-        drawn = np.random.default_rng(seed).choice(
-            len(rows.weight), shape, p=rows.weight / rows.weight.sum()
-        )
-        own, other = (kernel.features(rows.positions[each]) for each in drawn)
+    n_rows, n_columns = len(rows.weight), len(kernel.encoder.formats)
+    n_filled = max((rows.positions != 0).sum() / n_rows, 1)
+    # It takes more rows to meet the values of a sparse column.
+    wanted = min(_USUAL_ROWS * rows.positions.shape[1] / n_filled, n_rows, _MOST_ROWS)
+    shape = 2, max(int(wanted), _USUAL_ROWS)
+    drawn = np.random.default_rng(seed).choice(n_rows, shape, p=rows.weight / rows.weight.sum())
+    swaps = _swaps_that_change(kernel, *(rows.positions[each] for each in drawn))
+    work_of_learning = min(n_rows, _BLOCK_ROWS) ** 2 * (n_filled + _WORK_OF_FACTORS)
+    affordable = _SHARE_OF_LEARNING * work_of_learning / len(expansion.support)
 
-        def changes(part: slice) -> list[float]:
-            swaps = [[], *variables_of.values()]
-            matrices = _swapped(kernel, expansion.vectors, own[part], other[part], swaps)
-            results = (_probabilities(K, expansion) for K in matrices)
-            before = next(results)
-            return [np.sum((after - before) ** 2) for after in results]
+    # The rows are in random order, so the first swaps of a column are a fair sample of them all.
+    counts = np.bincount(swaps.columns, minlength=n_columns)
+    place = np.arange(len(swaps.rows)) - (np.cumsum(counts) - counts)[swaps.columns]
+    done, sums, change = np.zeros(n_columns), np.zeros(n_columns), counts.astype(float)
+    for share in (1.0,) if len(place) <= affordable else (_SHARE_OF_PILOT, 1 - _SHARE_OF_PILOT):
+        quota = done + np.ceil(share * affordable * change / (change.sum() or 1))
+        chosen = swaps.part((done[swaps.columns] <= place) & (place < quota[swaps.columns]))
+        squares = _squared_changes(partial(swapped_scores, expansion), chosen, progress, share)
+        sums += np.bincount(chosen.columns, squares, n_columns)
+        done = np.minimum(quota, counts)
+        change = sums * counts / np.maximum(done, 1)
+    return change / change.sum() if change.any() else np.full(n_columns, 1 / n_columns)
 
-        parts = slices(len(own), max(_VALUES_AT_ONCE // n_vectors, 1))
-        change[list(variables_of)] = np.sum(parallel_map(changes, parts), axis=0)
-    return change / change.sum() if change.any() else np.full(len(change), 1 / len(change))
+
+def _swaps_that_change(kernel: TableKernel, own: Table, other: Table) -> Swaps:
+    """From positions. They are sorted by column, and then by row."""
+    rows, variables = (own != other).nonzero()
+    column_of = np.array([variable.column for variable in kernel.encoder.variables], int)
+    cells = np.unique(column_of[variables] * own.shape[0] + rows)
+    columns, rows = np.divmod(cells, own.shape[0])
+    return Swaps(kernel.features(own), kernel.features(other), rows, columns)
 
 
-def _swapped(
-    kernel: TableKernel,
-    vectors: np.ndarray,
-    own: np.ndarray,
-    other: np.ndarray,
-    swaps: list[list[int]],
-) -> Iterator[np.ndarray]:
-    """For each list of variables, the kernel of the own rows with the others' values of those.
+def _squared_changes(
+    scores: Callable[[Swaps], np.ndarray], swaps: Swaps, progress: Progress, share: float
+) -> np.ndarray:
+    """What each swap does to its row's probabilities. The bar advances by ``share``."""
+    result, parts = np.empty(len(swaps.rows)), slices(swaps.own.shape[0], _ROWS_AT_ONCE)
 
-    Only their shares of the distances are computed anew, or the time would be quadratic in columns.
+    def fill(part: slice) -> None:
+        chosen = (part.start <= swaps.rows) & (swaps.rows < part.stop)
+        own, other, rows, columns = swaps.part(chosen)
+        each_row = np.arange(own.shape[0])
+        both = Swaps(own, other, np.r_[each_row, rows], np.r_[np.full_like(each_row, -1), columns])
+        probabilities = np.exp(links.log_probabilities(links.with_exact_ties(scores(both))))
+        result[chosen] = ((probabilities[len(each_row) :] - probabilities[rows]) ** 2).sum(axis=1)
+        progress.advance(share / len(parts))
+
+    parallel_map(fill, parts)
+    if not parts:
+        progress.advance(share)
+    return result
+
+
+def swapped_scores(expansion: Expansion, swaps: Swaps) -> np.ndarray:
+    """The scores (n_swaps, n_scores) of each swap's row. The kernel is a ``TableKernel``."""
+    kernel = cast(TableKernel, expansion.kernel)
+    scores = np.tile(expansion.bias, (len(swaps.rows), 1))
+    for term in _terms_of(kernel.kernel):
+        own, other, vectors = map(term.kernel.transform, (*swaps[:2], expansion.vectors))
+        beta, gram = term.scale * expansion.beta.T, term.kernel.kernel.gram(own, vectors)
+        layers = _layers(kernel.columns_of_features[term.kernel.columns], swaps.columns)
+        cells = [(j, own[swaps.rows, j], other[swaps.rows, j]) for j in layers]
+        if isinstance(gram, ColumnwiseGram):
+            scores += _by_distances(gram, beta, swaps.rows, cells)
+        else:  # the linear term
+            w = vectors.T @ beta
+            scores += (own @ w)[swaps.rows]
+            for j, old, new in cells:
+                scores += ((j >= 0) * (new - old))[:, None] * w[j]
+    return scores
+
+
+def _layers(column_of: np.ndarray, columns: np.ndarray) -> list[np.ndarray]:
+    """The first feature of each of the ``columns``, the second, and so on. −1 where it has none.
+
+    A column can have several, such as its value and whether that is missing.
     """
-    terms, linear, unswapped = [], [], np.zeros((len(own), len(vectors)))
-    for (scale, term, span), heights in zip(_terms_of(kernel.kernel), kernel.heights):
-        if isinstance(term, Linear):  # a category has several features there
-            features = np.split(span, np.cumsum([height[0].size for height in heights]))
-            linear.append((scale, features))
-            unswapped += scale * own[:, span] @ vectors[:, span].T
-            continue
-        gram = cast(ColumnwiseGram, term.gram(own[:, span], vectors[:, span]))
-        terms.append((scale, gram, other[:, span], gram.distances(gram.X, gram.Y)))
-    for variables in swaps:
-        K = unswapped.copy()
-        for scale, features in linear:
-            for j in variables:
-                K += (
-                    scale
-                    * (other[:, features[j]] - own[:, features[j]])
-                    @ vectors[:, features[j]].T
-                )
-        for scale, gram, others, distances in terms:
-            moved = distances + sum(
-                gram.share_of(j, others) - gram.share_of(j, gram.X) for j in variables
-            )
-            K += scale * gram.values_at(np.abs(moved, out=moved))  # rounding can pass 0
-        yield K
+    order = np.argsort(column_of, kind="stable")
+    first, last = np.searchsorted(column_of[order], [columns, columns + 1])
+    return [
+        np.where(first + depth < last, order.take(first + depth, mode="clip"), -1)
+        for depth in range((last - first).max(initial=0))
+    ]
 
 
-def _terms_of(kernel: Any) -> list[tuple[float, Kernel, np.ndarray]]:
-    """Each scale, kernel and span of a sum of ``Scaled(OnColumns(kernel, span), scale)``."""
+def _by_distances(
+    gram: ColumnwiseGram, beta: np.ndarray, rows: np.ndarray, cells: list[Cells]
+) -> np.ndarray:
+    """``K β`` for these rows of ``gram.X``, each with its cells changed."""
+    gram.compiled = True  # learning has loaded Numba
+    distances, by_feature = gram.distances(gram.X, gram.Y), _transposed(gram.Y)
+    result = np.empty((len(rows), beta.shape[1]))
+    for part in slices(len(rows), max(_VALUES_AT_ONCE // len(beta), 16)):
+        checkpoint()
+        moved = distances[rows[part]]
+        for layer in cells:
+            exists = layer[0][part] >= 0
+            chosen = slice(None) if exists.all() else exists  # a slice makes no copy
+            j, old, new = (array[part][chosen] for array in layer)
+            theirs = tables.dense(by_feature[j])
+            moved[chosen] += gram.shares(j, new, theirs) - gram.shares(j, old, theirs)
+        result[part] = gram.values_at(np.abs(moved, out=moved)) @ beta  # rounding can pass 0
+    return result
+
+
+def _terms_of(kernel: Kernel) -> list[Any]:
+    """The parts of a sum of ``Scaled(OnColumns(kernel), scale)``."""
     if isinstance(kernel, Sum):
         return _terms_of(kernel.first) + _terms_of(kernel.second)
-    return [(kernel.scale, kernel.kernel.kernel, kernel.kernel.columns)]
+    return [kernel]
 
 
-def _probabilities(K: np.ndarray, expansion: Expansion) -> np.ndarray:
-    scores = links.with_exact_ties(K @ expansion.beta.T + expansion.bias)
-    return np.exp(links.log_probabilities(scores))
+def _transposed(X: Table) -> Table:
+    return X.T.tocsr() if sparse.issparse(X) else np.ascontiguousarray(X.T)
