@@ -53,6 +53,12 @@ def in_own_process(measure: Callable[..., Measurement], *arguments: Any) -> Meas
         return process.submit(measure, *arguments).result()
 
 
+def own_peak_bytes() -> int:
+    """The most resident memory that this process has had."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak * (1 if sys.platform == "darwin" else 1024)
+
+
 def measure_fit(model: Model, problem: Problem, keep_model: bool) -> Measurement:
     # A forked process skips exit handlers, so joblib's tracker tidies up for it, and would say so.
     os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
@@ -115,8 +121,7 @@ def _time_and_memory(work: Callable[[], object]) -> dict[str, Any]:
         while times[0] < LONG_SECONDS and (len(times) < 3 or sum(times[1:]) < 0.5):
             times.append(timed())
     # Samples can miss a brief peak, which the system records, though for this process alone.
-    own_peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    peak = max([own_peak * (1 if sys.platform == "darwin" else 1024), *samples])
+    peak = max([own_peak_bytes(), *samples])
     return {"seconds": statistics.median(times), "runs": len(times), "peak_mb": peak / MEGABYTE}
 
 

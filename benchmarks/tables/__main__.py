@@ -6,34 +6,15 @@ most 2,000 rows, are for training. Every method runs on one thread.
 
 import argparse
 import sys
-import time
-import warnings
 from pathlib import Path
-
-import numpy as np
-import pandas as pd
-from sklearn.datasets import load_iris
-from sklearn.metrics import log_loss
-from threadpoolctl import threadpool_limits
 
 from svmlib.book import suite
 
-from .files import files_in
-from .methods import ABLATIONS, METHODS, Predictor, auto
+from .files import files_in, labelled_tables
+from .methods import ABLATIONS, METHODS
+from .scoring import measure, record, warm_up
 
 _TRAINING_SHARE, _MOST_TRAINING_ROWS = 0.6, 2000
-
-
-def measure(predict: Predictor, table: pd.DataFrame, n_train: int) -> tuple[float, float]:
-    """The log loss on the rows after the first ``n_train``, and the CPU seconds."""
-    X, y = table.drop(columns="label"), np.unique(table["label"], return_inverse=True)[1]
-    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
-        start = time.process_time()
-        found = np.asarray(predict(X[:n_train], y[:n_train], X[n_train:]), dtype=float)
-        seconds = time.process_time() - start
-    probabilities = np.zeros((len(found), y.max() + 1))  # training may lack a rare class
-    probabilities[:, np.unique(y[:n_train])] = found / found.sum(axis=1, keepdims=True)
-    return log_loss(y[n_train:], probabilities, labels=np.unique(y)), seconds
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -42,24 +23,15 @@ def main(arguments: list[str] | None = None) -> int:
     files = files_in(options.folder, parser)
     if unknown := sorted(set(options.only) - set(files)):
         parser.error(f"no table is named {', '.join(unknown)}")
-    tables = {name: pd.read_csv(files[name]) for name in options.only or files}
-    if unlabelled := [name for name, table in tables.items() if "label" not in table]:
-        parser.error(f"there is no column named label in {', '.join(unlabelled)}")
+    tables = labelled_tables({name: files[name] for name in options.only or files}, parser)
 
-    options.output.parent.mkdir(parents=True, exist_ok=True)
-    rows = {}
-    if options.output.is_file():
-        rows = {tuple(row[:2]): row for row in suite.results(options.output).to_numpy().tolist()}
-    X, y = load_iris(return_X_y=True, as_frame=True)
-    auto(X, y, X)  # Numba compiles or loads its code here, and not in a timed fit
+    warm_up()
     for name, table in tables.items():
         n_train = min(int(_TRAINING_SHARE * len(table)), _MOST_TRAINING_ROWS)
         for method in options.methods:
             loss, seconds = measure((METHODS | ABLATIONS)[method], table, n_train)
-            print(f"{name:16}{method:20}{loss:8.4f}{seconds:8.1f} s", flush=True)
-            rows[name, method] = [name, method, round(loss, 5), round(seconds, 2)]
-            frame = pd.DataFrame(sorted(rows.values()), columns=suite.COLUMNS)
-            frame.to_csv(options.output, index=False)
+            record(options.output, name, method, loss, seconds)
+    frame = suite.results(options.output)
     if set(suite.PEERS) <= set(frame.method):
         print(f"\n{suite.summary(frame).round(3).to_string()}")
     print(f"The results are in {options.output}")

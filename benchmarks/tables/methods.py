@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegressionCV
-from sklearn.model_selection import ParameterSampler, StratifiedKFold
+from sklearn.model_selection import GridSearchCV, ParameterSampler, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 
 from svmlib import AutoKernelClassifier, KernelLogisticRegressionCV
 from svmlib._fitting.learning.terms import Rough, Smooth
@@ -30,33 +32,54 @@ _LIGHTGBM_SETTINGS = {
 
 
 def auto(X: pd.DataFrame, y: np.ndarray, test: pd.DataFrame, **changes: Any) -> np.ndarray:
+    """``changes`` are arguments of the estimator, or parts of its method of learning."""
     model = AutoKernelClassifier()
+    model.set_params(**{name: changes.pop(name) for name in model.get_params().keys() & changes})
     model._method = model._method._replace(**changes)
     return model.fit(X, y).predict_proba(test)
 
 
 def lightgbm(X: pd.DataFrame, y: np.ndarray, test: pd.DataFrame) -> np.ndarray:
     """The best of twelve random settings by five folds. Its five models are averaged."""
-    from lightgbm import LGBMClassifier, early_stopping
-
-    levels = {name: pd.CategoricalDtype(X[name].dropna().unique()) for name in _text_columns(X)}
-    X, test = X.astype(levels), test.astype(levels)
-    fixed: dict[str, Any] = {"subsample_freq": 1, "n_jobs": 1, "verbose": -1}
-
-    def fit(settings: dict[str, Any], train: Any, held_out: Any) -> Any:
-        model: Any = LGBMClassifier(
-            n_estimators=_MOST_TREES, learning_rate=_LEARNING_RATE, **fixed, **settings
-        )
-        return model.fit(*train, eval_set=[held_out], callbacks=[early_stopping(50, verbose=False)])
-
-    def held_out_loss(models: list[Any]) -> float:
-        return sum(min(model.best_score_["valid_0"].values()) for model in models)
-
+    X, test = _with_categories(X, test)
+    boosted = partial(_boosted, patience=50, n_estimators=_MOST_TREES, learning_rate=_LEARNING_RATE)
     candidates = (
-        [fit(settings, *fold) for fold in _folds(X, y)]
+        [boosted(*fold, subsample_freq=1, **settings) for fold in _folds(X, y)]
         for settings in ParameterSampler(_LIGHTGBM_SETTINGS, 12, random_state=0)
     )
-    return _averaged(min(candidates, key=held_out_loss), test)
+    return _averaged(min(candidates, key=lambda models: sum(map(_held_out_loss, models))), test)
+
+
+def lightgbm_of_two_sizes(X: pd.DataFrame, y: np.ndarray, test: pd.DataFrame) -> np.ndarray:
+    """A search that a wide or large table can afford: one fold chooses small or large trees."""
+    X, test = _with_categories(X, test)
+    boosted = partial(
+        _boosted,
+        patience=30,
+        n_estimators=1500,
+        learning_rate=0.07,
+        reg_lambda=1,
+        min_child_samples=10,
+        colsample_bytree=0.3 if X.shape[1] > 150 else 0.8,
+    )
+    first, *others = _folds(X, y)
+    best = min((boosted(*first, num_leaves=leaves) for leaves in (8, 96)), key=_held_out_loss)
+    return _averaged([best, *(boosted(*fold, num_leaves=best.num_leaves) for fold in others)], test)
+
+
+def lightgbm_of_large_trees(X: pd.DataFrame, y: np.ndarray, test: pd.DataFrame) -> np.ndarray:
+    """One model, for some 100,000 rows of numbers. The first tenth stops the boosting."""
+    cut = len(y) // 10
+    model = _boosted(
+        (X[cut:], y[cut:]),
+        (X[:cut], y[:cut]),
+        patience=50,
+        n_estimators=_MOST_TREES,
+        learning_rate=_LEARNING_RATE,
+        num_leaves=127,
+        reg_lambda=1,
+    )
+    return model.predict_proba(test)
 
 
 def catboost(X: pd.DataFrame, y: np.ndarray, test: pd.DataFrame) -> np.ndarray:
@@ -93,6 +116,13 @@ def logistic(X: pd.DataFrame, y: np.ndarray, test: pd.DataFrame) -> np.ndarray:
     return _on_numbers(LogisticRegressionCV(scoring="neg_log_loss", max_iter=500), X, y, test)
 
 
+def svc(X: pd.DataFrame, y: np.ndarray, test: pd.DataFrame) -> np.ndarray:
+    """scikit-learn's Gaussian SVM with Platt scaling. Three folds choose C."""
+    calibrated = CalibratedClassifierCV(SVC(), cv=3, ensemble=False)
+    tuned = GridSearchCV(calibrated, {"estimator__C": [1, 10]}, cv=3, scoring="neg_log_loss")
+    return _on_numbers(tuned, X, y, test)
+
+
 def _on_numbers(model: Any, X: pd.DataFrame, y: np.ndarray, test: pd.DataFrame) -> np.ndarray:
     return make_pipeline(to_numbers(X), model).fit(X, y).predict_proba(test)
 
@@ -103,6 +133,24 @@ def to_numbers(X: pd.DataFrame) -> ColumnTransformer:
     return ColumnTransformer(
         [("numbers", numbers, list(X.select_dtypes("number")))], remainder=text
     )
+
+
+def _boosted(train: Any, held_out: Any, /, *, patience: int, **settings: Any) -> Any:
+    """LightGBM, stopped when ``patience`` rounds have not lowered the held-out loss."""
+    from lightgbm import LGBMClassifier, early_stopping
+
+    model: Any = LGBMClassifier(n_jobs=1, verbose=-1, **settings)
+    stop = early_stopping(patience, verbose=False)
+    return model.fit(*train, eval_set=[held_out], callbacks=[stop])
+
+
+def _held_out_loss(model: Any) -> float:
+    return min(model.best_score_["valid_0"].values())
+
+
+def _with_categories(X: pd.DataFrame, test: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    levels = {name: pd.CategoricalDtype(X[name].dropna().unique()) for name in _text_columns(X)}
+    return X.astype(levels), test.astype(levels)
 
 
 def _text_columns(X: pd.DataFrame) -> list[str]:
