@@ -4,21 +4,25 @@ The last columns of a table may hold the codes of categories, which are only com
 Their part of a distance is a Hamming distance, with a cost for each column.
 """
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 from .._threads import slices
 from . import tables
 from .matrices import Gram, RowBlock
+from .split import sparse_distances
 from .tables import Table
 
 InPlace = Callable[[np.ndarray], np.ndarray]
 
 _LOWEST_EXPONENT = -600  # below it, subnormal numbers would slow every later product
 _COMPARISONS_AT_ONCE = 2**16  # their results stay in the processor's cache
+_DIFFERENCES_WORTH_COMPILING = 1e9  # SciPy forms fewer before Numba has loaded
 
 
 class DistanceGram(Gram):
@@ -60,6 +64,10 @@ class ColumnwiseGram(DistanceGram):
         super().__init__(X, Y)
         self._formula, self._costs, self._squared = formula, costs, squared
 
+    def _set_rows(self, X: Table) -> None:
+        super()._set_rows(X)
+        self.compiled |= math.prod(self.shape) * X.shape[1] > _DIFFERENCES_WORTH_COMPILING
+
     def row_block_of(self, points: Table, dtype: type = np.float64) -> RowBlock:
         return lambda columns: self.values_at(self.distances(points, self.Y[columns]))
 
@@ -69,14 +77,18 @@ class ColumnwiseGram(DistanceGram):
 
     def distances(self, points: Table, others: Table) -> np.ndarray:
         (A, A_codes), (B, B_codes) = (split_codes(X, len(self._costs)) for X in (points, others))
-        if not self.compiled or sparse.issparse(A) or sparse.issparse(B):
-            total = (tables.squared_distances if self._squared else tables.absolute_distances)(A, B)
+        is_sparse = sparse.issparse(A) or sparse.issparse(B)
+        if not (self.compiled or is_sparse):
+            total = cdist(A, B, "sqeuclidean" if self._squared else "cityblock")
             add_hamming(total, A_codes, B_codes, self._costs)
             return total
         from . import loops
 
         packed = np.ascontiguousarray
-        total = loops.summed_differences(packed(A), packed(B.T), self._squared)
+        if is_sparse:
+            total = sparse_distances(A, B, self._squared)
+        else:
+            total = loops.summed_differences(packed(A), packed(B.T), self._squared)
         if len(self._costs):
             loops.add_hamming(total, packed(A_codes), packed(B_codes.T), self._costs)
         return total

@@ -17,6 +17,9 @@ _SERIES_32 = tuple(np.float32(term) for term in _SERIES_64[-8:])
 _LN2_HEAD, _LN2_TAIL = 0.693359375, -2.1219444005469058e-4
 _LOG2_E = 1 / math.log(2)
 
+Sparse = tuple[np.ndarray, ...]
+"""A CSR matrix: where each row starts, and the column and the value of each stored entry."""
+
 
 @compiled(fastmath={"contract"})
 def summed_differences(A: np.ndarray, B_T: np.ndarray, squared: bool) -> np.ndarray:
@@ -54,6 +57,48 @@ def signed_sums(H: np.ndarray, A: np.ndarray, B_T: np.ndarray) -> np.ndarray:
                 h = weights[m]
                 total += (h if a > b[m] else zero) - (h if a < b[m] else zero)
             result[n, j] = total
+    return result
+
+
+@compiled(fastmath={"contract", "nnan", "nsz"})
+def add_shared(result: np.ndarray, A: Sparse, B_T: Sparse, factor: float, products: bool) -> None:
+    """Add ``factor Σ_j A[n, j] B[m, j]`` to the result (N, M), or the same with overlaps.
+
+    Two numbers of one sign overlap by the smaller of their sizes, and others by 0.
+    """
+    (starts, columns, values), (their_starts, their_rows, their_values) = A, B_T
+    zero = result.dtype.type(0)
+    for n in range(len(result)):
+        total = result[n]
+        for entry in range(starts[n], starts[n + 1]):
+            a, j = values[entry], columns[entry]
+            low, high, step = min(a, zero), max(a, zero), -factor if a < 0 else factor
+            for theirs in range(their_starts[j], their_starts[j + 1]):
+                b = their_values[theirs]
+                share = factor * a * b if products else step * min(max(b, low), high)
+                total[their_rows[theirs]] += share
+
+
+@compiled(fastmath={"reassoc", "nsz"})
+def shared_sums(H: np.ndarray, A: Sparse, B_T: Sparse, products: bool) -> np.ndarray:
+    """For each stored ``a = A[n, j]``, the sum of ``H[n, m] b`` over the stored ``b = B[m, j]``.
+
+    If not ``products``, b gives way to ``sign(a − b) − sign(a)``.
+    """
+    (starts, columns, values), (their_starts, their_rows, their_values) = A, B_T
+    result, zero = np.empty_like(values), H.dtype.type(0)
+    for n in range(len(H)):
+        weights = H[n]
+        for entry in range(starts[n], starts[n + 1]):
+            a, j, total = values[entry], columns[entry], zero
+            sign = np.sign(a)
+            for theirs in range(their_starts[j], their_starts[j + 1]):
+                h, b = weights[their_rows[theirs]], their_values[theirs]
+                if products:
+                    total += h * b
+                else:
+                    total += (h if a > b else zero) - (h if a < b else zero) - h * sign
+            result[entry] = total
     return result
 
 

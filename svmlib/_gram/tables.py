@@ -1,20 +1,23 @@
 """The few operations on data that differ between dense arrays and CSR matrices."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
-from sklearn.metrics.pairwise import check_pairwise_arrays, manhattan_distances
+from sklearn.metrics.pairwise import check_pairwise_arrays
 from sklearn.utils import _safe_indexing, check_array
 
 from .._checks import refuse_masked
+from .._threads import slices
 
 Table: TypeAlias = Any  # np.ndarray or sparse.csr_array; for a kernel function, any rows
 Index = slice | np.ndarray
 
 # So few rows repay neither making a sparse matrix dense nor a product of two sparse ones.
 _FEW_ROWS, _FEW_ENTRIES = 8, 2**18
+_ENTRIES_AT_ONCE = 2**15  # they stay in the processor's cache
 _ROWS_FOR_CENTRE = 256  # the centre only has to lie amid the rows
 # Past this width, or below this share of non-zeros, BLAS spends more on zeros than it gains.
 _WIDE, _SPARSE = 2048, 0.01
@@ -46,6 +49,41 @@ def take_unless_all(X: Table, rows: np.ndarray) -> Table:
 def stacked(parts: list[Table]) -> Table:
     """The rows of several arrays, or of several CSR matrices."""
     return sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
+
+
+def side_by_side(parts: list[Table]) -> Table:
+    """The columns of several tables. The result is sparse if the first is."""
+    if sparse.issparse(parts[0]):
+        return sparse.hstack([sparse.csr_array(part) for part in parts], "csr")
+    return np.hstack(parts)
+
+
+def spread(X: Table, rows: np.ndarray, length: int) -> Table:
+    """A table of ``length`` rows, with those of X at these places and zeros at the others."""
+    if len(rows) == length:
+        return X
+    places = rows, np.arange(len(rows))
+    return sparse.csr_array((np.ones(len(rows)), places), (length, len(rows))) @ X
+
+
+def entrywise(function: Callable[[np.ndarray, np.ndarray], np.ndarray], X: Table) -> Table:
+    """``function(values, columns)`` of the cells. A sparse matrix keeps its zeros."""
+    if sparse.issparse(X):
+        values = function(X.data, X.indices)
+        result = sparse.csr_array((values, X.indices, X.indptr), X.shape, copy=True)
+        result.eliminate_zeros()
+        return result
+    result = np.empty(X.shape)
+    for rows in slices(len(X), _ENTRIES_AT_ONCE // max(X.shape[1], 1) + 1):
+        result[rows] = function(X[rows], np.arange(X.shape[1]))
+    return result
+
+
+def n_filled(X: Table) -> np.ndarray:
+    """How many cells of each column are not 0."""
+    if sparse.issparse(X):
+        return np.bincount(X.indices[X.data != 0], minlength=X.shape[1])
+    return np.count_nonzero(X, axis=0)
 
 
 def n_bytes(X: Table) -> int:
@@ -136,18 +174,6 @@ def squared_distances(A: Table, B: Table) -> np.ndarray:
         used = np.union1d(A.indices, B.indices)
         A, B = A[:, used], B[:, used]
     return cdist(dense(A), dense(B), "sqeuclidean")
-
-
-def absolute_distances(A: Table, B: Table) -> np.ndarray:
-    if is_wide_and_sparse(A) or is_wide_and_sparse(B):
-        return manhattan_distances(_with_short_indices(A), _with_short_indices(B))
-    return cdist(dense(A), dense(B), "cityblock")
-
-
-def _with_short_indices(X: Table) -> sparse.csr_array:
-    """scikit-learn's sparse distances refuse 64-bit indices."""
-    X = sparse.csr_array(X)
-    return sparse.csr_array((X.data, X.indices.astype("i4"), X.indptr.astype("i4")), X.shape)
 
 
 def weighted_squared_differences(H: np.ndarray, A: np.ndarray, B: np.ndarray) -> np.ndarray:

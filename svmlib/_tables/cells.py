@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeAlias
 from unicodedata import normalize
 
 import numpy as np
@@ -62,16 +62,44 @@ class Column(NamedTuple):
         raise ValueError(f"Column {self.name!r} {message}") from None
 
 
+RawTable: TypeAlias = list[Column] | sparse.csr_array
+
+
 def has_names(X: Any) -> bool:
     return hasattr(X, "columns")
 
 
-def check_size(n_rows: int, n_columns: int) -> None:
-    if n_columns > MOST_COLUMNS or n_rows * n_columns > MOST_CELLS:
+def check_size(n_rows: int, n_columns: int, n_stored: int | None = None) -> None:
+    """Of a sparse matrix, only the ``n_stored`` entries count as cells."""
+    n_cells = n_rows * n_columns if n_stored is None else n_stored
+    if n_columns > MOST_COLUMNS or n_cells > MOST_CELLS:
+        rows = f"at least {n_rows:,} rows" if n_stored is None else f"{n_stored:,} stored cells"
         raise ValueError(
-            f"The table has {n_columns:,} columns and at least {n_rows:,} rows. The limit is "
+            f"The table has {n_columns:,} columns and {rows}. The limit is "
             f"{MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells. Select some columns or rows."
         )
+
+
+def table_of(X: Any) -> RawTable:
+    """``columns_of``, except that a sparse matrix stays one."""
+    if not sparse.issparse(X):
+        return columns_of(X)
+    check_size(X.shape[0], X.shape[-1], X.nnz)
+    matrix = sparse.csr_array(check_array(X, "csr", dtype=None, ensure_all_finite=False), copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix.astype(float, copy=False)
+
+
+def shape_of(table: RawTable) -> tuple[int, int]:
+    return (len(table[0].cells), len(table)) if isinstance(table, list) else table.shape
+
+
+def rows_of(table: RawTable, rows: np.ndarray) -> RawTable:
+    """The rows at these rising positions, with no copy if they are all."""
+    if len(rows) == shape_of(table)[0]:
+        return table
+    return [column.part(rows) for column in table] if isinstance(table, list) else table[rows]
 
 
 def columns_of(X: Any) -> list[Column]:
@@ -145,16 +173,20 @@ def places(wanted: Sequence[Any], names: Iterable[Any]) -> list[int | None]:
     return [exact[name] if name in exact else alike.get(key(name)) for name in wanted]
 
 
+def check_width(n_columns: int, in_training: int) -> None:
+    if n_columns != in_training:
+        raise ValueError(
+            f"X has {n_columns} features, but svmlib is expecting {in_training} features as "
+            "input, as in training."
+        )
+
+
 def matched(
     table: list[Column], names: Sequence[Any] | None, n_columns: int, used: Iterable[int]
 ) -> list[Column]:
     """The columns in use, by the ``names`` of training if there are any, or else by position."""
     if names is None:
-        if len(table) != n_columns:
-            raise ValueError(
-                f"X has {len(table)} features, but svmlib is expecting {n_columns} features as "
-                "input, as in training."
-            )
+        check_width(len(table), n_columns)
         return [table[index] for index in used]
     found = places(names, (column.name for column in table))
     if absent := [names[index] for index in used if found[index] is None]:

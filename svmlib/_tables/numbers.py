@@ -95,7 +95,7 @@ def number_format(column: Column, unit: str, shown: Counter[str], table_mark: st
     """``table_mark`` is the decimal mark that the other columns show, if they agree."""
     mark = column.stated.get("decimal") or (max(shown, key=shown.__getitem__) if shown else None)
     mark = mark or table_mark or ("." if unit in ("$", "£", "¥", "₹") else None)
-    if mark is None:
+    if mark is None and column.cells.dtype.kind not in "biuf":
         # 1.234 alone is a fraction. Beside 987, it may be a thousand.
         cells = [cell for cell in column.distinct()[0] if isinstance(cell, str)]
         has_whole = any(re.fullmatch(r"\D*[1-9]\d{0,2}\D*", cell) for cell in cells)

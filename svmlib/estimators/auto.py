@@ -21,11 +21,12 @@ from .._fitting.learning.importance import importances
 from .._fitting.learning.penalty import choose_lam
 from .._fitting.learning.sample import distinct_rows
 from .._fitting.progress import progress_bar
+from .._gram import tables
 from .._model.expansion import expansion_of
-from .._tables.cells import columns_of, has_names
+from .._tables.cells import has_names, rows_of, shape_of, table_of
 from .._threads import own_threads
 from ..kernels import Laplacian
-from ..learned_kernel.encoder import Encoder, fitted_encoder
+from ..learned_kernel.encoder import Encoder, encoded
 from ..learned_kernel.kernel import TableKernel
 from ..solvers.klr import primal
 from ._held_out import HoldsRowsOut, by_value
@@ -114,7 +115,9 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
             data, encoder = self._read(X, y, sample_weight)
 
             # 2. Find the rows that must be held out together.
-            dependence = self._dependence(replace(data, X=encoder.values(data.X)), groups, encoder)
+            dependence = self._dependence(
+                replace(data, X=encoder.deviations(data.X)), groups, encoder
+            )
             data, encoder = self._without_variables(data, encoder, dependence.row_numbers)
             self.n_landmarks_ = _affordable_landmarks(data, options.memory)
             options = options._replace(n_landmarks=self.n_landmarks_)
@@ -161,18 +164,15 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     def _read(self, X: Any, y: ArrayLike, sample_weight: Any) -> tuple[TrainingSet, Encoder]:
         """The training set, with the positions of the variables in the place of X."""
         refuse_lazy(self, X=X, y=y, sample_weight=sample_weight)
-        table = columns_of(X)
+        table = table_of(X)
+        n_rows, self.n_features_in_ = shape_of(table)
         # Labels and weights come first, since the encoder describes only rows of positive weight.
-        data = training_set(np.empty((len(table[0].cells), 0)), y, sample_weight, None, Laplacian())
-        if len(data.rows) < len(data.X):
-            table = [column.part(data.rows) for column in table]
-        encoder = fitted_encoder(table, has_names(X), data.labels, data.weight)
-        self.n_features_in_ = len(table)
+        data = training_set(np.empty((n_rows, 0)), y, sample_weight, None, Laplacian())
+        table = rows_of(table, data.rows)
+        encoder, positions = encoded(table, has_names(X), data.labels, data.weight)
         if encoder.names and all(isinstance(name, str) for name in encoder.names):
             self.feature_names_in_ = np.array(encoder.names, dtype=object)
-        positions = np.zeros((len(data.X), len(encoder.variables)))
-        positions[data.rows] = encoder.read(table, has_names(X))[0]
-        return replace(data, X=positions), encoder
+        return replace(data, X=tables.spread(positions, data.rows, n_rows)), encoder
 
     def _without_variables(
         self, data: TrainingSet, encoder: Encoder, row_numbers: tuple[int, ...]
@@ -180,7 +180,8 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
         if not row_numbers:
             return data, encoder
         self._warn_of_row_numbers(encoder.variables[index].column for index in row_numbers)
-        return replace(data, X=np.delete(data.X, row_numbers, axis=1)), encoder.without(row_numbers)
+        kept = np.delete(np.arange(data.X.shape[1]), row_numbers)
+        return replace(data, X=data.X[:, kept]), encoder.without(row_numbers)
 
     def _from_decision(self, link: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
         return self._of_rows(lambda points: link(self._scores(points)), X)

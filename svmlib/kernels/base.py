@@ -318,7 +318,7 @@ class OnColumns(TiledKernel):
         """The points that the inner kernel sees."""
         columns = np.asarray(self.columns)
         is_span = 0 <= columns[0] <= columns[-1] < X.shape[1] and (np.diff(columns) == 1).all()
-        if is_span and not sparse.issparse(X):  # a view spares a copy of the table
+        if is_span:  # a view spares a copy of a dense table
             return X[:, columns[0] : columns[-1] + 1]
         try:
             chosen = X[:, columns]

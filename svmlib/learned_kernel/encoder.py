@@ -2,25 +2,48 @@
 
 A column gives variables: a ``Category``, or a ``Number`` each for its value, for whether it is
 missing and for a date's cycles. A variable turns each cell into a position. For a number, that is
-2.5 if it lies halfway between knots 2 and 3. For a category, it is the index of the level, or −1 if
-training lacked the level.
+2.5 if it lies halfway between the second and the third knot above its median. For a category, it is
+the index of the level, or −1 if training lacked the level.
+
+So a value that most rows share has the position 0, and a table of flags or counts is mostly zeros.
+Its positions and features are then sparse matrices, in whatever form the table came.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from .._checks import warn
-from .._tables.cells import Column, Format, columns_of, has_names, key, matched
+from .._gram import tables
+from .._gram.split import thin_columns
+from .._gram.tables import Table
+from .._tables.cells import (
+    Column,
+    Format,
+    RawTable,
+    check_width,
+    columns_of,
+    has_names,
+    key,
+    matched,
+    table_of,
+)
 from .._tables.levels import Level, as_level, find_levels, training_levels
 from .._tables.rules import decide, described, read_values
+from .knots import Knots
 
 _INTERVALS = 128  # between knots; ranks are then right to within one percent
-_MOST_EXAMPLES = 3  # of unfamiliar values in a warning; further columns are only named
+_MOST_EXAMPLES, _MOST_NAMES = 3, 20  # of unfamiliar values in a warning, and of further columns
+_MOST_FILLED = 1 / 4  # a fuller table is quicker to work on as an array
 # Text is an identifier if this share of its cells differ. A handful of rows cannot tell.
 _IDENTIFIER_SHARE, _FEWEST_ROWS_TO_JUDGE = 0.9, 10
+_FAR = "Column {!r} holds {}, far outside the training range."
 _DAY = 86_400.0
 CYCLES = {"day": _DAY, "week": 7 * _DAY, "year": 365.2425 * _DAY}
 """The length of each cycle of a date, in seconds."""
@@ -39,17 +62,14 @@ class Number:
     """Increasing quantiles of the training values, from the least to the greatest."""
     median: float
     """It stands for a missing value."""
+    origin: int = 0
+    """The knot whose position is 0: the median, or the first in models of earlier releases."""
 
     def positions(self, values: np.ndarray) -> np.ndarray:
         """From the column's numbers. Those beyond the knots count as the nearest knot."""
         own = _part_of(values, self.part)
         filled = np.where(np.isnan(own), self.median, own)
-        return np.interp(filled, self.knots, np.arange(len(self.knots)))
-
-    def is_far(self, values: np.ndarray) -> np.ndarray:
-        """Whether each lies outside the training range by more than the length of that range."""
-        low, high = self.knots[[0, -1]]
-        return (self.part == "value") & ((values < 2 * low - high) | (values > 2 * high - low))
+        return np.interp(filled, self.knots, np.arange(len(self.knots)) - self.origin)
 
 
 @dataclass(eq=False)
@@ -79,6 +99,11 @@ class Category:
 Variable = Number | Category
 
 
+def knots_of(variables: list[Variable]) -> Knots:
+    numbers = [variable for variable in variables if isinstance(variable, Number)]
+    return Knots([number.knots for number in numbers], [number.origin for number in numbers])
+
+
 def _part_of(values: np.ndarray, part: str) -> np.ndarray:
     if part == "missing":
         return np.isnan(values).astype(float)
@@ -95,11 +120,22 @@ class Encoder:
     """For each column, ``read_as`` ("number", "date", "category" or "ignored") and the details."""
     variables: list[Variable]
     """In an order that depends on their values, and not on the order of the columns."""
+    is_sparse: bool = False
+    """Whether the features are kept in a sparse matrix."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what was only prepared for speed."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Release 0.2.0 stored only the kind of each column.
         self.names, self.variables = state["names"], state["variables"]
         self.formats = state.get("formats") or [{"read_as": kind} for kind in state["kinds"]]
+        self.is_sparse = state.get("is_sparse", False)
+
+    @cached_property
+    def knots(self) -> Knots:
+        return knots_of(self.variables)
 
     @property
     def kinds(self) -> list[str]:
@@ -115,18 +151,31 @@ class Encoder:
         formats = [self.formats[variable.column] for variable in self.variables]
         return np.array([form["read_as"] == "date" or form.get("unit") for form in formats], bool)
 
-    def positions(self, X: Any) -> np.ndarray:
-        """Shape (n_rows, n_variables). One warning names all columns with unfamiliar values."""
-        result, notes = self.read(columns_of(X), has_names(X))
+    def positions(self, X: Any) -> Table:
+        """Shape (n_rows, n_variables). One warning names the columns with unfamiliar values."""
+        result, notes = self.read(table_of(X), has_names(X))
         if notes:
             names, sentences = list(notes), list(notes.values())[:_MOST_EXAMPLES]
             if others := names[_MOST_EXAMPLES:]:
-                sentences.append(f"Columns {others} hold unfamiliar values too.")
+                more = f" and {len(others) - _MOST_NAMES} more" * (len(others) > _MOST_NAMES)
+                sentences.append(
+                    f"Columns {others[:_MOST_NAMES]}{more} hold unfamiliar values too."
+                )
             warn(f"{' '.join(sentences)} The probabilities of such rows are less reliable.")
         return result
 
-    def read(self, table: list[Column], named: bool) -> tuple[np.ndarray, dict[Any, str]]:
+    def read(self, table: RawTable, named: bool) -> tuple[Table, dict[Any, str]]:
         """The positions, and a sentence for each column with an unfamiliar value."""
+        if isinstance(table, list):
+            result, notes = self._read_columns(table, named)
+        elif self._reads_plain_numbers:
+            result, notes = self._read_matrix(table)
+        else:  # only a dense table gives such an encoder
+            result, notes = self._read_columns(columns_of(table), named)
+        result = sparse.csr_array(result) if self.is_sparse else result
+        return result, {self._name(index): notes[index] for index in sorted(notes)}
+
+    def _read_columns(self, table: list[Column], named: bool) -> tuple[np.ndarray, dict[int, str]]:
         used = [index for index, kind in enumerate(self.kinds) if kind != "ignored"]
         found = matched(table, self.names if named else None, len(self.formats), used)
         columns = dict(zip(used, found))
@@ -136,28 +185,86 @@ class Encoder:
             if self.formats[index]["read_as"] != "category"
         }
         result, notes = np.empty((len(table[0].cells), len(self.variables))), {}
-        for own, variable in zip(result.T, self.variables):
+        for place, variable in enumerate(self.variables):
             index = variable.column
             name = self._name(index)
             if isinstance(variable, Category):
                 marks = self.formats[index].get("na_values", ())
-                own[:], unseen = variable.positions(columns[index].without(marks))
+                result[:, place], unseen = variable.positions(columns[index].without(marks))
                 if unseen is not None:
                     notes[index] = f"Column {name!r} has a level that training lacked: {unseen!r}."
             else:
-                own[:] = variable.positions(numbers[index])
-                if (far := variable.is_far(numbers[index])).any():
-                    cell = columns[index].cells[far.argmax()]
-                    notes[index] = f"Column {name!r} holds {cell}, far outside the training range."
-        return result, {self._name(index): notes[index] for index in sorted(notes)}
+                result[:, place] = variable.positions(numbers[index])
+                if (far := self._is_far(numbers[index], place)).any():
+                    notes[index] = _FAR.format(name, columns[index].cells[far.argmax()])
+        return result, notes
 
-    def values(self, positions: np.ndarray) -> np.ndarray:
+    def _read_matrix(self, table: sparse.csr_array) -> tuple[Table, dict[int, str]]:
+        """The same for a sparse matrix, from its stored entries alone."""
+        check_width(table.shape[1], len(self.formats))
+        columns, is_flag, medians = self._numbers
+        cells, each = table[:, columns].sorted_indices(), np.arange(len(columns))
+        _refuse_infinity(cells, columns)
+
+        def positions(values: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+            filled = np.where(np.isnan(values), medians[numbers], values)
+            return self.knots.positions(
+                np.where(is_flag[numbers], np.isnan(values), filled), numbers
+            )
+
+        of_zero = positions(np.zeros(len(each)), each)
+        result = tables.entrywise(lambda values, j: positions(values, j) - of_zero[j], cells)
+        has_zero = tables.n_filled(cells) < cells.shape[0]
+        far = dict.fromkeys(columns[has_zero & self._is_far(0.0, each)].tolist(), 0.0)
+        for entry in np.flatnonzero(self._is_far(cells.data, cells.indices)):
+            far.setdefault(int(columns[cells.indices[entry]]), cells.data[entry])
+        notes = {index: _FAR.format(self._name(index), cell) for index, cell in far.items()}
+        return tables.shifted(result, -of_zero), notes
+
+    @cached_property
+    def _reads_plain_numbers(self) -> bool:
+        return all(
+            form["read_as"] in ("number", "ignored")
+            and not (form.get("na_values") or form.get("unit") or form.get("decimal") == ",")
+            for form in self.formats
+        )
+
+    @cached_property
+    def _numbers(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each number's column, whether it is anything but that column's value, and its median."""
+        numbers = [variable for variable in self.variables if isinstance(variable, Number)]
+        return (
+            np.array([number.column for number in numbers], int),
+            np.array([number.part != "value" for number in numbers], bool),
+            np.array([number.median for number in numbers], float),
+        )
+
+    def _is_far(self, values: Any, numbers: Any) -> np.ndarray:
+        return (values < self._familiar[0][numbers]) | (values > self._familiar[1][numbers])
+
+    @cached_property
+    def _familiar(self) -> tuple[np.ndarray, np.ndarray]:
+        """The ends of each number's training range, moved out by the length of that range."""
+        (_, is_derived, medians), knots = self._numbers, self.knots
+        low, high = knots.values[knots.first], knots.values[knots.last]
+        if self.is_sparse:  # a rare word has not shown its range, but all words together have
+            is_rare = medians == 0
+            low[is_rare], high[is_rare] = low[is_rare].min(initial=0), high[is_rare].max(initial=0)
+        return np.where(is_derived, -np.inf, 2 * low - high), np.where(
+            is_derived, np.inf, 2 * high - low
+        )
+
+    def values(self, positions: Table) -> np.ndarray:
         """Numbers in their own units again, with the median where missing. Codes stay codes."""
-        result = positions.copy()
-        for own, variable in zip(result.T, self.variables):
-            if isinstance(variable, Number):
-                own[:] = np.interp(own, np.arange(len(variable.knots)), variable.knots)
-        return result
+        return self._with_heights(self.knots.values, tables.dense(positions))
+
+    def deviations(self, positions: Table) -> Table:
+        """``values`` less those at the origins, so that zeros stay zeros."""
+        return self._with_heights(self.knots.from_origin(self.knots.values), positions)
+
+    def _with_heights(self, heights: np.ndarray, positions: Table) -> Table:
+        numbers, codes = positions[:, : len(self.knots)], positions[:, len(self.knots) :]
+        return tables.side_by_side([self.knots.interpolated(heights, numbers), codes])
 
     def without(self, indices: tuple[int, ...]) -> "Encoder":
         """The encoder of all but these variables, which number the rows."""
@@ -167,7 +274,7 @@ class Encoder:
             form if index in used else _ignored(form, form.get("reason", "numbers the rows"))
             for index, form in enumerate(self.formats)
         ]
-        return Encoder(self.names, formats, kept)
+        return replace(self, formats=formats, variables=kept)
 
     def summary(self) -> pd.DataFrame:
         rows = [(form["read_as"], described(form), form.get("missing")) for form in self.formats]
@@ -178,44 +285,94 @@ class Encoder:
         return index if self.names is None else self.names[index]
 
 
-def fitted_encoder(
-    table: list[Column], named: bool, labels: np.ndarray, weight: np.ndarray
-) -> Encoder:
+def fitted_encoder(table: RawTable, named: bool, labels: np.ndarray, weight: np.ndarray) -> Encoder:
     """Describe the training rows, which all have a positive weight.
 
     The labels affect the order of the variables, and can keep two spellings of a level apart.
     """
-    formats, keyed = [], []
-    for index, (column, form) in enumerate(zip(table, decide(table))):
-        found, reason = [], "has one value or none"
-        if form["read_as"] == "category":
-            names = training_levels(column.without(form["na_values"]), labels).tolist()
-            form |= {"missing": names.count(None), "n_levels": len(set(names) - {None})}
-            n_present = len(names) - form["missing"]
-            if _FEWEST_ROWS_TO_JUDGE <= n_present <= form["n_levels"] / _IDENTIFIER_SHARE:
-                reason = "has a different text in nearly every row"
-                warn(f"Column {column.name!r} is dropped: it {reason}.")
-            else:
-                found = _category(index, names, labels, weight)
-        else:
-            values = read_values(column, form)
-            form["missing"] = int(np.isnan(values).sum())
-            for part in ("value", "missing", *(CYCLES if form["read_as"] == "date" else ())):
-                found += _number(index, part, values, labels, weight)
-        formats.append(form if found else _ignored(form, reason))
-        keyed += [((*order, key(column.name)), variable) for order, variable in found]
+    if isinstance(table, list):
+        parts = [(column, labels, weight) for column in table]
+    else:
+        parts = list(_short_columns(table, labels, weight))
+    columns, formats, keyed = [part[0] for part in parts], [], []
+    for index, (part, form) in enumerate(zip(parts, decide(columns))):
+        form, found = _variables_of(index, form, *part)
+        formats.append(form)
+        keyed += [((*order, key(part[0].name)), variable) for order, variable in found]
     # Sums in single precision depend on their order, and learning would amplify the difference.
     keyed.sort(key=lambda pair: pair[0])
-    headers = [c.name.item() if isinstance(c.name, np.generic) else c.name for c in table]
-    return Encoder(headers if named else None, formats, [variable for _, variable in keyed])
+    headers = [c.name.item() if isinstance(c.name, np.generic) else c.name for c in columns]
+    variables = [variable for _, variable in keyed]
+    return Encoder(headers if named else None, formats, variables, not isinstance(table, list))
+
+
+def encoded(
+    table: RawTable, named: bool, labels: np.ndarray, weight: np.ndarray
+) -> tuple[Encoder, Table]:
+    """``fitted_encoder`` and its positions, which are sparse if the table is mostly zeros."""
+    encoder = fitted_encoder(table, named, labels, weight)
+    positions = encoder.read(table, named)[0]
+    if encoder.is_sparse or not thin_columns(positions).any():
+        return encoder, positions
+    if np.count_nonzero(positions) > _MOST_FILLED * positions.size:
+        return encoder, positions
+    return replace(encoder, is_sparse=True), sparse.csr_array(positions)
+
+
+def _short_columns(
+    table: sparse.csr_array, labels: np.ndarray, weight: np.ndarray
+) -> Iterator[tuple[Column, np.ndarray, np.ndarray]]:
+    """Each column with its labels and weights. One cell stands for all the zeros of a class."""
+    _refuse_infinity(table, np.arange(table.shape[1]))
+    by_class = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
+    is_stored = table.astype(bool).astype(float)
+    has_zeros = (by_class @ is_stored).toarray() < np.bincount(labels)[:, None]
+    of_zeros = np.bincount(labels, weight)[:, None] - ((by_class * weight) @ is_stored).toarray()
+    # Those cells are the ones of a further row for each class.
+    longer = sparse.vstack([table, sparse.csr_array(has_zeros * 1.0)]).tocsc()
+    rows, cells = longer.indices, longer.data * (longer.indices < len(labels))
+    weights = np.append(weight, np.zeros(len(of_zeros)))[rows]
+    weights[rows >= len(labels)] = np.maximum(of_zeros.T[has_zeros.T], weight.min())
+    classes = np.append(labels, np.arange(len(of_zeros)))[rows]
+    for index, (start, stop) in enumerate(pairwise(longer.indptr.tolist())):
+        yield Column(index, cells[start:stop]), classes[start:stop], weights[start:stop]
+
+
+def _refuse_infinity(cells: sparse.csr_array, names: np.ndarray) -> None:
+    """With the error that a dense column gets."""
+    for index in cells.indices[np.isinf(cells.data)][:1]:
+        column = Column(int(names[index]), cells[:, [index]].toarray()[:, 0])
+        read_values(column, {"read_as": "number"})
+
+
+Keyed = list[tuple[tuple[Any, ...], Variable]]
+
+
+def _variables_of(
+    index: int, form: Format, column: Column, labels: np.ndarray, weight: np.ndarray
+) -> tuple[Format, Keyed]:
+    found, reason = [], "has one value or none"
+    if form["read_as"] == "category":
+        names = training_levels(column.without(form["na_values"]), labels).tolist()
+        form |= {"missing": names.count(None), "n_levels": len(set(names) - {None})}
+        n_present = len(names) - form["missing"]
+        if _FEWEST_ROWS_TO_JUDGE <= n_present <= form["n_levels"] / _IDENTIFIER_SHARE:
+            reason = "has a different text in nearly every row"
+            warn(f"Column {column.name!r} is dropped: it {reason}.")
+        else:
+            found = _category(index, names, labels, weight)
+    else:
+        values = read_values(column, form)
+        form["missing"] = int(np.isnan(values).sum())
+        flags = ["missing"] if form["missing"] else []
+        for part in ("value", *flags, *(CYCLES if form["read_as"] == "date" else ())):
+            found += _number(index, part, values, labels, weight)
+    return form if found else _ignored(form, reason), found
 
 
 def _ignored(form: Format, reason: str) -> Format:
     """It keeps nothing that a cell held."""
     return {"read_as": "ignored", "reason": reason, "missing": form["missing"]}
-
-
-Keyed = list[tuple[tuple[Any, ...], Variable]]
 
 
 def _number(
@@ -234,8 +391,9 @@ def _number(
     if len(distinct) > _INTERVALS + 1:
         quantiles = distinct[np.searchsorted(share, np.linspace(0, 1, _INTERVALS + 1))]
         knots = np.unique(np.append(quantiles, distinct[-1]))
-    variable = Number(index, part, knots, float(distinct[np.searchsorted(share, 0.5)]))
-    positions = variable.positions(values)
+    median = float(distinct[np.searchsorted(share, 0.5)])
+    variable = Number(index, part, knots, median, int(np.searchsorted(knots, median)))
+    positions = variable.positions(values) + variable.origin
     moments = [np.bincount(labels, weight * positions**power) / weight.sum() for power in (1, 2)]
     return [((0, *np.concatenate(moments).astype(np.float32).tolist()), variable)]
 

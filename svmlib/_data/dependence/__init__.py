@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from ..._gram import tables
+from ..._gram.split import Split, thin_columns
 from ..training_set import TrainingSet
 from .interpolation import parents_of
 from .neighbours import across_borders, has_clusters, near_copies, nearest_rows, neighbourhoods
@@ -95,18 +96,46 @@ def dependence_in(data: TrainingSet, is_category: np.ndarray | None = None) -> D
     if rows is None:  # the kernel's values show only which rows are equal
         points = points_of(_kernel_columns(data), None)
         return _by_equality(points, data.labels, data.sample_weight)[0]
-    # Codes come from an encoder, whose table is dense and has no empty column.
-    table, columns = _dense(rows) if is_category is None else (rows, np.arange(rows.shape[1]))
-    found = dependence_of(table, data.labels, data.sample_weight, is_category)
+    if is_category is not None:
+        return encoded_dependence(rows, data.labels, data.sample_weight, is_category)
+    table, columns = _dense(rows)
+    found = dependence_of(table, data.labels, data.sample_weight)
     if columns is None or data.kernel.reads_own_rows:  # no column can be hidden from the kernel
         return found._replace(row_numbers=())
     return found._replace(row_numbers=tuple(int(columns[j]) for j in found.row_numbers))
 
 
-def dependence_of(
-    table: np.ndarray, labels: np.ndarray, weight: np.ndarray, is_category: np.ndarray | None = None
+def encoded_dependence(
+    rows: tables.Table, labels: np.ndarray, weight: np.ndarray, is_category: np.ndarray
 ) -> Dependence:
-    """For a table (N, d) of numbers, in which the columns ``is_category`` (d,) hold codes."""
+    """For an encoder's table, dense or sparse. Many thin columns are searched in a projection.
+
+    None of them can number the rows or mark subjects, since most rows share its value.
+    """
+    is_thin = thin_columns(rows) & ~is_category
+    if not is_thin.any():
+        return dependence_of(tables.dense(rows), labels, weight, is_category)
+    split, columns = Split.of(rows, is_thin), np.flatnonzero(~is_thin)
+    sizes = abs(split.thin).max(axis=0).toarray()
+    projected = _projected(tables.entrywise(lambda values, j: values / sizes[j], split.thin))
+    table, is_code = np.hstack([split.full, projected]), np.pad(is_category[columns], (0, _WIDTH))
+    found = dependence_of(table, labels, weight, is_code, len(columns))
+    return found._replace(
+        row_numbers=tuple(int(columns[j]) for j in found.row_numbers if j < len(columns))
+    )
+
+
+def dependence_of(
+    table: np.ndarray,
+    labels: np.ndarray,
+    weight: np.ndarray,
+    is_category: np.ndarray | None = None,
+    n_own: float = np.inf,
+) -> Dependence:
+    """For a table (N, d) of numbers, in which the columns ``is_category`` (d,) hold codes.
+
+    Any columns after the first ``n_own`` are a projection, whose ties mark no subjects.
+    """
     points = points_of(table, is_category)
     result, is_coarse = _by_equality(points, labels, weight)
     observation, count = result.observation, result.counts
@@ -127,7 +156,7 @@ def dependence_of(
         return result._replace(found="interpolation", counts=count, group=first, other_group=second)
 
     subjects = None
-    if (key := subject_column(points, labels, nearest)) is not None:
+    if (key := subject_column(points, labels, nearest, points.columns < n_own)) is not None:
         subjects = points.ranks(key)
         is_number = points.is_lattice(key) and not points.is_category[key]
         if is_number and follows_labels(subjects, labels):
@@ -187,7 +216,7 @@ def _with_groups(
 def _as_numbers(rows: tables.Table) -> tables.Table | None:
     """The rows as floats, or None: a kernel function may take rows of any kind."""
     if sparse.issparse(rows):
-        return rows
+        return rows if tables.is_moderate(rows.data) else None
     if len(getattr(rows, "shape", ())) != 2 or (array := np.asarray(rows)).dtype.kind not in "biuf":
         return None
     return array.astype(float, copy=False) if tables.is_moderate(array) else None

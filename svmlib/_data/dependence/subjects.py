@@ -24,8 +24,10 @@ _OF_ALL_COLUMNS = 0.2
 Triples = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-def subject_column(points: Points, labels: np.ndarray, nearest: Nearest) -> int | None:
-    """The column of ``points`` that explains most of the labels in this way, if any does."""
+def subject_column(
+    points: Points, labels: np.ndarray, nearest: Nearest, may_mark: np.ndarray
+) -> int | None:
+    """The column among ``may_mark`` that explains most of the labels in this way, if any does."""
     n_rows, ordered = len(labels), points.ordered
     # Sorted, a value with too many rows meets itself that many places on.
     most = max(int(_LARGEST * n_rows), 2)
@@ -35,7 +37,9 @@ def subject_column(points: Points, labels: np.ndarray, nearest: Nearest) -> int 
     )
     best, most_sure = None, _SURE
     by_chance = 1 - np.sum((np.bincount(labels) / n_rows) ** 2)
-    for column in np.flatnonzero(is_tied & (points.n_values >= _FEWEST_SUBJECTS)).tolist():
+    for column in np.flatnonzero(
+        may_mark & is_tied & (points.n_values >= _FEWEST_SUBJECTS)
+    ).tolist():
         rank = points.ranks(column)
         size = np.bincount(rank)
         comparisons, of_the_value = [_any_triples(rank, size, most)], np.inf

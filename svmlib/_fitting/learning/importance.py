@@ -60,7 +60,7 @@ def importances(
     The shares sum to 1. They are Sobol's total indices, normalized.
     """
     n_rows, n_columns = len(rows.weight), len(kernel.encoder.formats)
-    n_filled = max((rows.positions != 0).sum() / n_rows, 1)
+    n_filled = max(tables.n_filled(rows.positions).sum() / n_rows, 1)
     # It takes more rows to meet the values of a sparse column.
     wanted = min(_USUAL_ROWS * rows.positions.shape[1] / n_filled, n_rows, _MOST_ROWS)
     shape = 2, max(int(wanted), _USUAL_ROWS)

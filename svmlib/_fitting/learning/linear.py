@@ -6,6 +6,7 @@ indicator for each of its commonest levels.
 
 import numpy as np
 
+from ..._gram.split import Split
 from ...kernels import Kernel, Linear
 from .terms import Backward, Term
 
@@ -25,21 +26,23 @@ class Straight(Term):
         return 1 / np.sqrt(n_variables)
 
     def heights(self) -> list[np.ndarray]:
-        # The bias absorbs a shift. From the median, products stay small and a 0 stays 0.
-        numbers = super().heights()[: len(self._medians)]
-        return [own - own[median] for own, median in zip(numbers, self._medians)] + self._levels()
+        return self._knots.apart(self._heights) + self._levels()
 
-    def values(self, U: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Backward]:
+    def values(self, U: Split, codes: np.ndarray) -> tuple[np.ndarray, Backward]:
         indicators = [rows[own] for rows, own in zip(self._levels(), codes.astype(int).T)]
-        V = np.hstack([U, *indicators], dtype=np.float32)
+        V = np.hstack([codes[:, :0], *indicators], dtype=np.float32)
 
         def backward(G: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            ends = np.cumsum([U.shape[1], *(own.shape[1] for own in indicators)])
-            by_feature, *by_indicator, _ = np.hsplit(2 * self.scale * (G @ V), ends)
-            by_feature -= by_feature.mean(axis=0)  # U is centred
-            return by_feature, np.array([np.vdot(*pair) for pair in zip(by_indicator, indicators)])
+            by_indicator = np.hsplit(
+                G @ V, np.cumsum([own.shape[1] for own in indicators], dtype=int)
+            )
+            by_code = np.array([np.vdot(*pair) for pair in zip(by_indicator, indicators)])
+            return 2 * self.scale * U.weighted_sums(G), 2 * self.scale * by_code
 
-        return self.scale * (V @ V.T), backward
+        K = U.inner_products()
+        if indicators:
+            K += V @ V.T
+        return self.scale * K, backward
 
     def _levels(self) -> list[np.ndarray]:
         """For each category, a row of features for each level, and a last one for unseen levels."""

@@ -1,14 +1,17 @@
 """The rows that a kernel is learned on, and their blocks and pairs of classes."""
 
+import struct
 from dataclasses import dataclass, field
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ..._data.dependence import Dependence
 from ..._data.folds import Fold
 from ..._data.training_set import TrainingSet
+from ..._gram.tables import Table
 from ...solvers.klr.evidence import Start
 
 _MOST_PARTNERS = 10  # of a class in one block, so that the pairs do not grow as classes squared
@@ -17,7 +20,7 @@ _MOST_PARTNERS = 10  # of a class in one block, so that the pairs do not grow as
 class Sample(NamedTuple):
     """Distinct rows, sorted by class."""
 
-    positions: np.ndarray
+    positions: Table
     labels: np.ndarray
     weight: np.ndarray
     """How much evidence each is, whatever the scale of the user's weights."""
@@ -56,12 +59,12 @@ class Sample(NamedTuple):
 def distinct_rows(data: TrainingSet, dependence: Dependence, folds: list[Fold]) -> Sample:
     """Equal rows become one. The result depends neither on the order of rows nor on units."""
     labels, real = data.labels, dependence.counts > 0
-    table = np.column_stack([labels, data.points()])[real].astype(np.float32)
-    rows, inverse = np.unique(table, axis=0, return_inverse=True)
+    points = data.points().astype(np.float32)[real]
+    rows, inverse = _sorted_rows(points, labels[real])
     first = np.full(dependence.observation.max() + 1, len(rows))
     np.minimum.at(first, dependence.observation[real], inverse)  # of several near copies
     kept, inverse = np.unique(first[dependence.observation[real]], return_inverse=True)
-    positions, own_labels = rows[kept, 1:], rows[kept, 0].astype(int)
+    positions, own_labels = points[rows[kept]], labels[real][rows[kept]]
 
     def summed(values: np.ndarray) -> np.ndarray:
         return np.bincount(inverse, values[real])
@@ -76,6 +79,26 @@ def distinct_rows(data: TrainingSet, dependence: Dependence, folds: list[Fold]) 
     for own, fold in zip(roles.T, folds):
         own[:] = np.where(summed(fold.test) > 0, 1, -np.sign(summed(fold.train)))
     return Sample(positions, own_labels, weight, count, user_weight, roles)
+
+
+def _sorted_rows(points: Table, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One of each distinct row, sorted by label and then column by column, and each row's rank."""
+    if not sparse.issparse(points):
+        table = np.column_stack([labels.astype(points.dtype), points])
+        return np.unique(table, axis=0, return_index=True, return_inverse=True)[1:]
+    # The same order: against a row that has 0 there, the earlier entry decides by its sign.
+    # Positive numbers compare as their bytes do, if the leading byte comes first.
+    points, width = points.sorted_indices(), points.shape[1]
+    points.eliminate_zeros()
+    leads = width + np.sign(points.data) * (width - points.indices)
+    values = points.data.astype(float) - points.data.min(initial=0)
+    entries, end = np.column_stack([leads, values]).astype(">f8"), struct.pack(">d", width)
+    keys = np.empty(len(labels), object)
+    keys[:] = [
+        struct.pack(">d", label) + entries[start:stop].tobytes() + end
+        for label, (start, stop) in zip(labels, pairwise(points.indptr))
+    ]
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
 
 @dataclass

@@ -6,17 +6,25 @@ width and multiplied by the slope of its warp. A category keeps its codes, and t
 lie a fixed distance apart, divided by its width.
 
 ``Kernel.gradient`` would serve for the widths, as in chapter 9. A warp needs the gradient in every
-feature of every row, which costs the same one pass over the pairs.
+feature of every row, which costs the same one pass over the pairs. A feature is 0 at its
+number's origin whatever the parameters are, so a sparse column needs only its stored entries.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from ..._budget import at_once
+from ..._gram import tables
+from ..._gram.split import Split, thin_columns
+from ..._gram.tables import Table
+from ..._threads import slices
 from ...kernels import Kernel, Laplacian, Matern
-from ...learned_kernel.encoder import Category, Number, Variable
+from ...learned_kernel.encoder import Category, Variable, knots_of
+from ...learned_kernel.knots import Knots
 from .sample import Sample
 
 _START_SCALE = 4.0  # a variance of the scores: each term moves the log-odds by about ±2
@@ -25,16 +33,19 @@ _WARP_LENGTH = 0.25  # log slopes at ranks this far apart have the correlation 1
 _SOFT_LIMIT = 3.0  # standard deviations; an outlier would otherwise be far from every other row
 _RANK_SHARE = 0.4  # a share of the rank spreads the crowded end of a skewed column
 _TAIL = 0.005  # this share at each end does not set the standard deviation
+_ROUNDING = 1e-10  # of a sum of shares
 
 Parameters = dict[str, np.ndarray]
 Backward = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 class Layout(NamedTuple):
-    """Where some rows lie among the knots and levels. It is the same for both terms."""
+    """Where some rows lie among the knots and levels. It is the same for all terms."""
 
+    numbers: Split
+    """Their positions. The features have the same entries."""
     interpolation: sparse.csr_array
-    """From the heights of all knots to the numbers' features, row after row."""
+    """From the heights of all knots to those entries."""
     codes: np.ndarray
     """Shape (n_rows, n_categories)."""
 
@@ -50,77 +61,81 @@ class Term:
 
     def __init__(self, variables: list[Variable], sample: Sample, warp_sd: float) -> None:
         """The encoder puts numbers before categories."""
-        numbers = [variable for variable in variables if isinstance(variable, Number)]
-        self._n_knots = np.array([len(number.knots) for number in numbers], dtype=int)
+        self._knots = knots = knots_of(variables)
         self._n_levels = [len(v.levels) for v in variables if isinstance(v, Category)]
-        self._start_rises = np.zeros((len(numbers), self._n_knots.max(initial=1)))
-        self._basis = np.zeros((*self._start_rises.shape, _WARP_POINTS))
-        self._medians = [int(np.searchsorted(number.knots, number.median)) for number in numbers]
-        for index, number in enumerate(numbers):
-            mass = _mass_at_knots(sample.positions[:, index], sample.weight, len(number.knots))
-            ranks = np.cumsum(mass) - mass / 2
-            heights = ranks if self.on_ranks else _standardized(number.knots, mass, ranks)
-            self._start_rises[index, 1 : len(mass)] = np.diff(heights)
-            if len(mass) > 2:
-                self._basis[index, 1 : len(mass)] = _warp_basis((ranks[1:] + ranks[:-1]) / 2)
+        mass = _mass_at_knots(knots, sample.positions[:, : len(knots)], sample.weight)
+        ranks = knots.running_sums(mass) - mass / 2
+        # A knot's rise is that of the interval below it, so the first knot has none.
+        heights = ranks if self.on_ranks else _standardized(knots, mass, ranks)
+        self._start_rises = np.diff(heights, prepend=0)
+        self._start_rises[knots.first] = 0
+        self._from_grid = _from_grid(knots, (ranks + np.roll(ranks, 1)) / 2)
         self._warp_sd = warp_sd * self.warp_share
         self.parameters: Parameters = {  # chapter 9's ψ: all are logarithms
             "scale": np.zeros(1),
             "common_width": np.zeros(1),
             "widths": np.zeros(len(variables)),
-            "warps": np.zeros((len(numbers), _WARP_POINTS)),
+            "warps": np.zeros((len(knots), _WARP_POINTS)),
         }
         self.update()
 
     def update(self) -> None:
         """Take up a change of ``parameters``."""
-        psi, n_numbers = self.parameters, len(self._n_knots)
+        psi, n_numbers = self.parameters, len(self._knots)
         self.scale = _START_SCALE * float(np.exp(psi["scale"][0]))
         start = np.log(self.start_factor(len(psi["widths"])))
         log_factors = start - psi["common_width"] - psi["widths"]  # a factor is 1 / width
-        log_slopes = np.einsum("vkp,vp->vk", self._basis, self._warp_sd * psi["warps"])
-        self._rises = self._start_rises * np.exp(log_factors[:n_numbers, None] + log_slopes)
+        log_slopes = self._from_grid @ (psi["warps"] @ (self._warp_sd * _warp_root())).ravel()
+        self._rises = self._start_rises * np.exp(log_factors[self._knots.owner] + log_slopes)
+        self._heights = self._knots.from_origin(np.cumsum(self._rises))
         self._code_distances = self.level_distance * np.exp(log_factors[n_numbers:])
 
-    def layout(self, positions: np.ndarray) -> Layout:
+    def layout(self, positions: Table) -> Layout:
         """From the encoder's positions (n_rows, n_variables)."""
-        numbers, codes = np.hsplit(positions, [len(self._n_knots)])
-        below = np.minimum(numbers.astype(int), self._n_knots - 2)
-        beyond = (numbers - below).ravel()
-        knot = (below + self._rises.shape[1] * np.arange(len(self._n_knots))).ravel()
-        shares, knots = np.column_stack([1 - beyond, beyond]), np.column_stack([knot, knot + 1])
-        interpolation = sparse.csr_array(
-            (shares.ravel(), knots.ravel(), 2 * np.arange(numbers.size + 1)),
-            shape=(numbers.size, self._rises.size),
-        )
-        return Layout(interpolation, np.array(codes, np.float32, order="C"))
+        numbers, codes = positions[:, : len(self._knots)], positions[:, len(self._knots) :]
+        is_thin = thin_columns(numbers)
+        split = Split.of(numbers, is_thin)
+        of_full, of_thin = np.flatnonzero(~is_thin), np.flatnonzero(is_thin)
+        owners = np.append(np.tile(of_full, len(split.full)), of_thin[split.thin.indices])
+        below, beyond = self._knots.beside(split.entries, owners)
+        interpolation = _interpolation(below, beyond, len(self._rises))
+        return Layout(split, interpolation, np.array(tables.dense(codes), np.float32, order="C"))
 
     def matrix(self, layout: Layout) -> tuple[np.ndarray, Callable[[np.ndarray], Parameters]]:
         """K, and the function from a symmetric G to ``Σ G · ∂K`` for each parameter."""
-        U = layout.interpolation @ np.cumsum(self._rises, axis=1).ravel()
-        U = U.reshape(len(layout.codes), len(self._n_knots))
-        U = (U - U.mean(axis=0)).astype(np.float32)
-        K, backward = self.values(U, layout.codes)
+        knots = self._knots
+
+        def centred(entries: np.ndarray) -> np.ndarray:
+            """In its full columns, so that single precision keeps their digits."""
+            full = entries[: layout.numbers.full.size].reshape(layout.numbers.full.shape)
+            full -= full.mean(axis=0)
+            return entries
+
+        entries = centred(layout.interpolation @ self._heights).astype(np.float32)
+        K, backward = self.values(layout.numbers.with_entries(entries), layout.codes)
 
         def gradient(G: np.ndarray) -> Parameters:
             # The chain rule, back from the features to the knots' heights and to the rises.
-            by_feature, by_log_code_distance = backward(G)
-            by_height = (layout.interpolation.T @ by_feature.ravel()).reshape(self._rises.shape)
-            by_log_rise = np.cumsum(by_height[:, ::-1], axis=1)[:, ::-1] * self._rises
-            by_log_width = -np.append(by_log_rise.sum(axis=1), by_log_code_distance)
+            by_entry, by_log_code_distance = backward(G)
+            by_height = layout.interpolation.T @ centred(by_entry.astype(float))
+            by_height[knots.origin] -= knots.sums(by_height)
+            # Each number's share now sums to 0, so one running sum serves all numbers.
+            by_log_rise = np.cumsum(by_height[::-1])[::-1] * self._rises
+            by_log_width = -np.append(knots.sums(by_log_rise), by_log_code_distance)
+            by_grid = (self._from_grid.T @ by_log_rise).reshape(-1, _WARP_POINTS)
             return {
                 "scale": np.einsum("ij,ij->i", G, K).sum(keepdims=True, dtype=float),
                 "common_width": by_log_width.sum(keepdims=True),
                 "widths": by_log_width,
-                "warps": self._warp_sd * np.einsum("vkp,vk->vp", self._basis, by_log_rise),
+                "warps": by_grid @ (self._warp_sd * _warp_root()),
             }
 
         return K, gradient
 
     def heights(self) -> list[np.ndarray]:
         """As ``TableKernel`` takes them."""
-        numbers = [np.cumsum(rises[:count]) for rises, count in zip(self._rises, self._n_knots)]
-        return numbers + [np.vstack([np.arange(count)[:, None], -1.0]) for count in self._n_levels]
+        codes = [np.vstack([np.arange(count)[:, None], -1.0]) for count in self._n_levels]
+        return self._knots.apart(self._heights) + codes
 
     @property
     def kernel(self) -> Kernel:
@@ -131,8 +146,11 @@ class Term:
         """1 / width at which a typical pair of rows has a correlation of about 0.6."""
         raise NotImplementedError
 
-    def values(self, U: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Backward]:
-        """K, and the function from G to the gradient of ``Σ G · K`` in U and log code distances."""
+    def values(self, U: Split, codes: np.ndarray) -> tuple[np.ndarray, Backward]:
+        """K, and the function from G to the gradient of ``Σ G · K``.
+
+        That is in the entries of U, and in the log code distances.
+        """
         raise NotImplementedError
 
 
@@ -148,18 +166,17 @@ class Rough(Term):
     def start_factor(self, n_variables: int) -> float:
         return 1.5 / n_variables
 
-    def values(self, U: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Backward]:
-        from ..._gram.loops import exp_in_place, signed_sums, summed_differences
+    def values(self, U: Split, codes: np.ndarray) -> tuple[np.ndarray, Backward]:
+        from ..._gram.loops import exp_in_place
 
-        U_T = np.ascontiguousarray(U.T)
-        K = summed_differences(U, U_T, False)
+        K = U.distances(U, squared=False)
         by_log_cost = _add_code_costs(K, codes, self._code_distances)
         exp_in_place(np.negative(K, out=K))
         K *= self.scale
 
         def backward(G: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             H = G * K
-            return -2 * signed_sums(H, U, U_T), -by_log_cost(H)
+            return -2 * U.signed_sums(H), -by_log_cost(H)
 
         return K, backward
 
@@ -176,12 +193,12 @@ class Smooth(Term):
     def start_factor(self, n_variables: int) -> float:
         return 0.42 / np.sqrt(n_variables)
 
-    def values(self, U: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, Backward]:
-        from ..._gram.loops import exp_in_place, summed_differences
+    def values(self, U: Split, codes: np.ndarray) -> tuple[np.ndarray, Backward]:
+        from ..._gram.loops import exp_in_place
 
         # K = a (1 + ρ + ρ²/3) exp(−ρ), computed in place. At first, t is ρ².
-        V = U * np.float32(np.sqrt(5))
-        t = summed_differences(V, np.ascontiguousarray(V.T), True)
+        V = U.with_entries(U.entries * np.float32(np.sqrt(5)))
+        t = V.distances(V, squared=True)
         by_log_cost = _add_code_costs(t, codes, 5 * self._code_distances**2)
         K = t / 3
         decay = np.negative(np.sqrt(t, out=t))
@@ -194,7 +211,8 @@ class Smooth(Term):
 
         def backward(G: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             H = G * t
-            return 10 / 3 * (H @ U - H.sum(axis=1, keepdims=True) * U), -by_log_cost(H) / 3
+            pull = U.weighted_sums(H) - U.per_entry(H.sum(axis=1)) * U.entries
+            return 10 / 3 * pull, -by_log_cost(H) / 3
 
         return K, backward
 
@@ -212,36 +230,68 @@ def _add_code_costs(
     return lambda H: costs * hamming_sums(H, codes, codes_T)
 
 
-def _mass_at_knots(positions: np.ndarray, weight: np.ndarray, n_knots: int) -> np.ndarray:
+def _interpolation(below: np.ndarray, beyond: np.ndarray, length: int) -> sparse.csr_array:
+    """The matrix that takes ``length`` heights to those a share ``beyond`` the places ``below``."""
+    shares, places = np.column_stack([1 - beyond, beyond]), np.column_stack([below, below + 1])
+    starts = 2 * np.arange(len(below) + 1)
+    return sparse.csr_array((shares.ravel(), places.ravel(), starts), (len(below), length))
+
+
+def _mass_at_knots(knots: Knots, positions: Table, weight: np.ndarray) -> np.ndarray:
     """Each row's share of the weight, divided between the two knots beside it."""
-    below = np.minimum(positions.astype(int), n_knots - 2)
-    upper = weight * (positions - below)
-    mass = np.bincount(below, weight - upper, n_knots) + np.bincount(below + 1, upper, n_knots)
-    return mass / mass.sum()
+    mass, share = np.zeros(len(knots.owner)), weight / weight.sum()
+    bytes_each = 100 * tables.n_filled(positions).sum() / len(share)
+    for rows in slices(len(share), at_once(len(share), bytes_each)):
+        cells = sparse.coo_array(positions[rows])
+        mass += share[rows][cells.row] @ _interpolation(
+            *knots.beside(cells.data, cells.col), len(mass)
+        )
+    mass[knots.origin] += 1 - knots.sums(mass)  # that of the zeros
+    return np.where(mass > _ROUNDING, mass, 0)
 
 
-def _standardized(knots: np.ndarray, mass: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+def _standardized(knots: Knots, mass: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     """The knots' heights: a mixture of standard scores and ranks, with variance 1."""
-    if len(knots) == 2 or mass.max() == 1:
-        return np.linspace(0, Smooth.level_distance, len(knots))
-    low, high = knots[np.searchsorted(np.cumsum(mass), [_TAIL, 1 - _TAIL])]
-    low, high = (low, high) if low < high else knots[[0, -1]]
+    owner, values = knots.owner, knots.values
+
+    def mean(by_knot: np.ndarray) -> np.ndarray:
+        return knots.sums(mass * by_knot)[owner]
+
+    def deviation(by_knot: np.ndarray) -> np.ndarray:
+        variance = mean((by_knot - mean(by_knot)) ** 2)
+        return np.sqrt(np.where(variance > 0, variance, 1))
+
+    def quantile(share: float) -> np.ndarray:
+        return knots.first + knots.sums(ranks + mass / 2 < share - _ROUNDING).astype(int)
+
+    low, high = quantile(_TAIL), quantile(1 - _TAIL)
+    low, high = values[np.where(low < high, [low, high], [knots.first, knots.last])][:, owner]
     # The result must not depend on the rounding of a change of units.
-    z = np.clip((knots - low) / (high - low), -1e6, 1e6).astype(np.float32).astype(float)
+    z = np.clip((values - low) / (high - low), -1e6, 1e6).astype(np.float32).astype(float)
     inner = np.clip(z, 0, 1)
-    z = (z - mass @ inner) / _deviation(inner, mass)
+    z = (z - mean(inner)) / deviation(inner)
     z /= np.hypot(1, z / _SOFT_LIMIT)
-    z = (1 - _RANK_SHARE) * z / _deviation(z, mass) + _RANK_SHARE * ranks / _deviation(ranks, mass)
-    return z / _deviation(z, mass)
+    z = (1 - _RANK_SHARE) * z / deviation(z) + _RANK_SHARE * ranks / deviation(ranks)
+    # Two values are two levels, and one value in all of the sample has no spread.
+    is_even = (knots.counts == 2) | (knots.sums(mass > 0) == 1)
+    even = (np.arange(len(owner)) - knots.first[owner]) / (knots.counts - 1)[owner]
+    return np.where(is_even[owner], Smooth.level_distance * even, z / deviation(z))
 
 
-def _deviation(values: np.ndarray, mass: np.ndarray) -> float:
-    return float(np.sqrt(mass @ (values - mass @ values) ** 2))
+def _from_grid(knots: Knots, ranks: np.ndarray) -> sparse.csr_array:
+    """From each number's log slopes on a grid of ranks to those at these ranks, by knot."""
+    places = np.clip(ranks * _WARP_POINTS - 0.5, 0, _WARP_POINTS - 1)
+    below = np.minimum(places.astype(int), _WARP_POINTS - 2)
+    matrix = _interpolation(
+        below + _WARP_POINTS * knots.owner, places - below, _WARP_POINTS * len(knots)
+    )
+    matrix.data *= np.repeat(knots.counts[knots.owner] > 2, 2)  # one interval has nothing to warp
+    return matrix
 
 
-def _warp_basis(ranks: np.ndarray) -> np.ndarray:
-    """Functions of the rank whose sum with standard normal factors is the prior of a log slope."""
+@cache
+def _warp_root() -> np.ndarray:
+    """Standard normal factors times this symmetric matrix are the prior of the log slopes."""
     grid = (np.arange(_WARP_POINTS) + 0.5) / _WARP_POINTS
     values, vectors = np.linalg.eigh(np.exp(-np.abs(grid[:, None] - grid) / _WARP_LENGTH))
-    root = (vectors * np.sqrt(values)) @ vectors.T
-    return np.column_stack([np.interp(ranks, grid, function) for function in root])
+    return (vectors * np.sqrt(values)) @ vectors.T

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_diabetes
 
-from ..._data.dependence import Dependence, dependence_of
+from ..._data.dependence import Dependence, encoded_dependence
 from ..._tables.cells import STATED, Column, Format, columns_of, key, matched, some
 from ..._tables.levels import as_in_training, training_levels
 from ..._tables.reading import column_named, found_in, is_typed, read_table, rows
@@ -65,8 +65,8 @@ class Table:
         labels, weight = np.unique(self.y, return_inverse=True)[1], np.ones(len(self.y))
         with warnings.catch_warnings(action="ignore"):  # the model warns about its own inputs
             encoder = fitted_encoder(columns, True, labels, weight)
-        values = encoder.values(encoder.read(columns, True)[0])
-        found = dependence_of(values, labels, weight, encoder.is_category)
+        values = encoder.deviations(encoder.read(columns, True)[0])
+        found = encoded_dependence(values, labels, weight, encoder.is_category)
         return found.with_real_inputs(encoder.has_unit)
 
     def read_new(self, source: Any) -> pd.DataFrame:
