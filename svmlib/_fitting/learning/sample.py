@@ -33,24 +33,61 @@ class Sample(NamedTuple):
 
     def at_most(self, n_rows: int, rng: np.random.Generator) -> "Sample":
         """Rare classes stay whole. Thinning a class shifts only the bias, which is free."""
-        return self.part(np.argsort(self._places(rng), kind="stable")[:n_rows])
+        kept = np.argsort(self._places(rng), kind="stable")[:n_rows]
+        if len(kept) == len(self.labels) or self.counts.max() <= 1:
+            return self.part(kept)
+        # To draw rows would keep a point's seven yeses without its five noes. So the classes are
+        # thinned by observation, and then whole points are drawn, which is blind to their labels.
+        share = np.bincount(self.labels[kept]) / np.bincount(self.labels)
+        return self._thinned(share / share.max(), rng)._whole_points(n_rows, rng)
 
     def rows_within(self, memory: float) -> int:
         """How many rows have room for sixteen square matrices in single precision."""
         return max(int(np.sqrt(memory / (16 * 4))), 2 * int(self.labels.max() + 1))
 
     def blocks(self, block_rows: int, rng: np.random.Generator) -> list["Sample"]:
-        """Random parts with equal shares of each class."""
+        """Random parts with equal shares of each class. The rows of a point stay together."""
         two_largest = np.sort(np.bincount(self.labels))[-2:].sum()
         # Kernel values cost less than factors, so a block of many classes may be twice as large.
         size = max(two_largest, len(self.labels) / 2) / block_rows
         n_blocks = 1 if size <= 1.3 else int(np.ceil(size))  # a few rows more are worth no split
         shuffled = np.lexsort((self._places(rng), self.labels))
-        return [self.part(shuffled[first::n_blocks]) for first in range(n_blocks)]
+        leader = self._leaders()
+        turn = np.empty(len(leader), int)
+        turn[shuffled] = np.cumsum(leader[shuffled] == shuffled) - 1  # only leaders are dealt
+        n_blocks = min(n_blocks, turn.max() + 1)
+        return [self.part(np.flatnonzero(turn[leader] % n_blocks == b)) for b in range(n_blocks)]
 
     def _places(self, rng: np.random.Generator) -> np.ndarray:
         """Each row's place in a random order of its class."""
         return np.concatenate([rng.permutation(count) for count in np.bincount(self.labels)])
+
+    def _leaders(self) -> np.ndarray:
+        """For each row, the one that is drawn for its point: that of the rarest class."""
+        if self.counts.max() <= 1:  # single observations are a fair sample however they are drawn
+            return np.arange(len(self.labels))
+        order = np.argsort(np.bincount(self.labels)[self.labels], kind="stable")
+        _, first, point = np.unique(
+            self.positions[order], axis=0, return_index=True, return_inverse=True
+        )
+        return order[first][point][np.argsort(order)]
+
+    def _thinned(self, chance: np.ndarray, rng: np.random.Generator) -> "Sample":
+        """Each observation stays with the chance of its class, and one of each class for sure."""
+        counts = rng.binomial(np.ceil(self.counts).astype(int), chance[self.labels])
+        counts = np.maximum(counts, self._places(rng) == 0).astype(float)
+        left = counts / self.counts
+        weight, user_weight = left * self.weight, left * self.user_weight
+        thinned = self._replace(weight=weight, counts=counts, user_weight=user_weight)
+        return thinned.part(np.flatnonzero(counts))
+
+    def _whole_points(self, n_rows: int, rng: np.random.Generator) -> "Sample":
+        """Random points with all their rows, as many as have at most ``n_rows`` together."""
+        turn = rng.permutation(len(self.labels))[self._leaders()]
+        firsts = [turn[self.labels == label].min() for label in np.unique(self.labels)]
+        turn[np.isin(turn, firsts)] = -1  # or a rare class could be lost
+        too_late = np.sort(turn)[n_rows] if n_rows < len(turn) else np.inf
+        return self.part(np.flatnonzero(turn < max(too_late, 0)))
 
 
 def distinct_rows(data: TrainingSet, dependence: Dependence, folds: list[Fold]) -> Sample:
