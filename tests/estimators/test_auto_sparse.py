@@ -129,8 +129,8 @@ def test_the_kernel_is_stored_without_its_preparations_and_serves_other_estimato
     _, model, new = fits
     expected, loaded = model.predict_proba(sparse.csr_array(new)), pickle.loads(pickle.dumps(model))
     assert set(vars(loaded.kernel_.encoder)) == set(encoder.Encoder.__dataclass_fields__)
+    assert set(vars(loaded.kernel_)) == {"encoder", "heights", "kernel"}
     assert_allclose(loaded.predict_proba(new), expected)
-    assert loaded.kernel_ == model.kernel_
     other = KernelLogisticRegression(kernel=model.kernel_).fit(
         sparse.csr_array(new), expected[:, 0] > 0.5
     )

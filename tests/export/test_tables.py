@@ -7,6 +7,7 @@ import pytest
 import skl2onnx
 from numpy.testing import assert_allclose, assert_array_equal
 from onnxruntime import InferenceSession
+from scipy import sparse
 from sklearn import preprocessing as pre
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
@@ -299,4 +300,24 @@ def test_a_wide_table_has_a_linear_term(new, agrees):
     X, y = table(0)
     model = AutoKernelClassifier().fit(widened(X), y)
     assert len(model.kernel_.heights) == 3
+    agrees(model, widened(new))
+
+
+@pytest.mark.parametrize(("n_columns", "density"), [(10, 0.3), (150, 0.05), (600, 0.004)])
+@pytest.mark.filterwarnings("ignore:Column")
+def test_a_model_of_a_sparse_matrix(n_columns, density, agrees):
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((200, n_columns), density=density, rng=rng, format="csr")
+    X.data -= 0.3
+    agrees(AutoKernelClassifier().fit(X[:150], X[:150].sum(axis=1) > 0.2), X[140:])
+
+
+def test_a_model_of_rare_flags_beside_text(new, agrees):
+    def widened(X):
+        flags = np.random.default_rng(0).random((len(X), 100)) < 0.05
+        return X.join(pd.DataFrame(flags * 1).add_prefix("flag "))
+
+    X, y = table(0)
+    model = AutoKernelClassifier().fit(widened(X), y)
+    assert sparse.issparse(model.support_vectors_)
     agrees(model, widened(new))

@@ -70,9 +70,7 @@ class Sample(NamedTuple):
         if self.counts.max() <= 1:  # single observations are a fair sample however they are drawn
             return np.arange(len(self.labels))
         order = np.argsort(np.bincount(self.labels)[self.labels], kind="stable")
-        _, first, point = np.unique(
-            self.positions[order], axis=0, return_index=True, return_inverse=True
-        )
+        first, point = _sorted_rows(self.positions[order], np.zeros_like(order))
         return order[first][point][np.argsort(order)]
 
     def _thinned(self, chance: np.ndarray, rng: np.random.Generator) -> "Sample":
