@@ -20,6 +20,7 @@ from .._fitting.learning.ascent import Method, learn_kernel
 from .._fitting.learning.importance import importances
 from .._fitting.learning.penalty import choose_lam
 from .._fitting.learning.sample import distinct_rows
+from .._fitting.learning.wide import is_wide, learn_wide_kernel
 from .._fitting.progress import progress_bar
 from .._gram import tables
 from .._model.expansion import expansion_of
@@ -133,7 +134,8 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
             with progress_bar(self.verbose, type(self).__name__, n_runs) as progress:
                 # 3. Learn the kernel's scales, widths and warps by gradient steps.
                 fold_weight = dependence.share_of_evidence(data.labels)
-                learned = learn_kernel(encoder, rows, fold_weight, self._method, options, progress)
+                learn = learn_wide_kernel if is_wide(rows) else learn_kernel
+                learned = learn(encoder, rows, fold_weight, self._method, options, progress)
                 self.classes_, self.kernel_ = data.classes, learned.kernel
                 data = replace(data, X=self.kernel_.features(data.X), kernel=self.kernel_)
 

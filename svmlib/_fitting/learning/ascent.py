@@ -17,13 +17,11 @@ from ...learned_kernel.kernel import TableKernel
 from ...solvers.klr.evidence import Start, evidence, held_out_fit
 from ..klr_problem import Options
 from ..progress import Progress
-from .linear import Straight
 from .sample import Sample, pairs_of
-from .terms import Layout, Parameters, Rough, Smooth, Term
+from .terms import Parameters, Part, Rough, Smooth, Term
 
 _BLOCK_ROWS = 1000  # for a pair of classes; a step's cost is cubic in them
-_MOST_ROWS = 8000  # so that each block is seen four times
-_FEWEST_VARIABLES, _ROWS_FOR_EACH = 30, 10  # of a wide table, which alone gets the linear term
+MOST_ROWS = 8000  # so that each block is seen four times
 _MODE_TOL = 0.3  # nats; the next step moves the mode farther than this
 _FIRST_STEPS = 8  # after these, the strength of the signal is known well enough
 # Leave-one-out gets its full weight once the inputs explain so many nats. On validation rows this
@@ -34,7 +32,7 @@ _NATS_FOR_LEAVE_ONE_OUT = 600.0
 class Method(NamedTuple):
     """The parts of the method. The ablations of ``benchmarks.tables`` change one at a time."""
 
-    terms: tuple[type[Term], ...] = (Rough, Smooth, Straight)
+    terms: tuple[type[Term], ...] = (Rough, Smooth)
     steps: int = 32
     """Of Adam. More fit the training rows better, but not new rows."""
     scale_sd: float = 0.35
@@ -54,6 +52,8 @@ class Learned(NamedTuple):
     """The rows that it has seen."""
     signal: float = 0.0
     """From 0 for noisy labels to 1 for clear ones."""
+    lam: float | None = None
+    """For a typical observation of weight 1, if learning has settled λ. ``terms`` is then empty."""
 
 
 def learn_kernel(
@@ -65,48 +65,66 @@ def learn_kernel(
     progress: Progress,
 ) -> Learned:
     """If the rows have folds, their loss has the weight ``fold_weight`` beside the prior."""
-    if not encoder.variables:  # only the bias is left to fit
-        return Learned(TableKernel(encoder, [], Laplacian()), [], rows)
+    if not encoder.variables:  # only the bias is left to fit, which λ does not affect
+        return Learned(TableKernel(encoder, [], Laplacian()), [], rows, lam=0.5)
     rng = np.random.default_rng(options.seed)
-    sample = rows.at_most(_MOST_ROWS, rng)
-    block_rows = min(_BLOCK_ROWS, max(sample.rows_within(options.memory) // 2, 50))
-    blocks = [Block(part, rng) for part in sample.blocks(block_rows, rng)]
-    is_wide = len(encoder.variables) >= max(_FEWEST_VARIABLES, len(sample.labels) / _ROWS_FOR_EACH)
-    kinds = [kind for kind in method.terms if is_wide or kind is not Straight]
-    terms = [kind(encoder.variables, sample, method.warp_sd) for kind in kinds]
-    optimizers = [Adam(term.parameters) for term in terms]
-    # With more classes, more scores share each width, so leave-one-out overfits less. The power
-    # is worth 0.7% of validation log loss over the table suite, and 11% on one table.
-    held_out_share = method.held_out_share ** (1 / np.sqrt(sample.labels.max()))
+    sample = rows.at_most(MOST_ROWS, rng)
+    terms = [kind(encoder.variables, sample, method.warp_sd) for kind in method.terms]
+    ascent = Ascent(terms, sample, fold_weight, method, options, rng)
+    for _ in range(method.steps):
+        ascent.step()
+        progress.advance(1 / method.steps)
+    kernel = table_kernel(encoder, [term.part() for term in terms])
+    return Learned(kernel, terms, sample, ascent.signal)
 
-    @lru_cache(at_once(len(blocks), 40 * blocks[0].rows.positions.size))  # 40 bytes for a cell
-    def layout(block: Block) -> Layout:
-        return terms[0].layout(block.rows.positions)
 
-    signal = share = 0.0
-    for step in range(method.steps):
-        if step == _FIRST_STEPS:
-            signal = _signal(blocks)
+class Ascent:
+    """Each ``step`` changes the parameters of the terms in place."""
+
+    def __init__(
+        self,
+        terms: list[Term],
+        sample: Sample,
+        fold_weight: float,
+        method: Method,
+        options: Options,
+        rng: np.random.Generator,
+    ) -> None:
+        self.terms, self._fold_weight, self._method = terms, fold_weight, method
+        block_rows = min(_BLOCK_ROWS, max(sample.rows_within(options.memory) // 2, 50))
+        self._blocks = [Block(part, rng) for part in sample.blocks(block_rows, rng)]
+        self._optimizers = [Adam(term.parameters) for term in terms]
+        # With more classes, more scores share each width, so leave-one-out overfits less. The power
+        # is worth 0.7% of validation log loss over the table suite, and 11% on one table.
+        self._full_share = method.held_out_share ** (1 / np.sqrt(sample.labels.max()))
+        self.n_steps, self.signal, self._share = 0, 0.0, 0.0
+        kept = at_once(len(self._blocks), 40 * self._blocks[0].rows.positions.size)  # bytes a cell
+        self._layout = lru_cache(kept)(lambda block: terms[0].layout(block.rows.positions))
+
+    def step(self) -> None:
+        blocks, method = self._blocks, self._method
+        if self.n_steps == _FIRST_STEPS:
+            self.signal = _signal(blocks)
             explained = max(sum(block.entropy - block.held_out_loss for block in blocks), 0)
-            share = held_out_share * signal * min(explained / _NATS_FOR_LEAVE_ONE_OUT, 1) ** 2
-        block = blocks[step % len(blocks)]
-        matrices, gradients = zip(*(term.matrix(layout(block)) for term in terms))
+            enough = min(explained / _NATS_FOR_LEAVE_ONE_OUT, 1) ** 2
+            self._share = self._full_share * self.signal * enough
+        block = blocks[self.n_steps % len(blocks)]
+        matrices, gradients = zip(*(term.matrix(self._layout(block)) for term in self.terms))
         K = sum(matrices[1:], matrices[0])
-        if sample.roles.size:
-            G = block.fold_gradient(K) * np.float32(fold_weight)
+        if block.rows.roles.size:
+            G = block.fold_gradient(K) * np.float32(self._fold_weight)
         else:
-            G = block.evidence_gradient(K, share)  # (9.5)
+            G = block.evidence_gradient(K, self._share)  # (9.5)
         G *= block.factor * len(blocks)  # the block stands for the whole sample
 
-        decay = min(1, 2 * (1 - step / method.steps) + 0.05)  # so that the blocks' noise dies out
-        for term, optimizer, gradient in zip(terms, optimizers, gradients):
-            slopes, sd = gradient(G), _prior_sd(term, signal, method)
+        decay = min(1, 2 * (1 - self.n_steps / method.steps) + 0.05)  # the blocks' noise dies out
+        for term, optimizer, gradient in zip(self.terms, self._optimizers, gradients):
+            slopes, sd = gradient(G), _prior_sd(term, self.signal, method)
             for name, value in term.parameters.items():
                 slopes[name] -= value / sd[name] ** 2  # that of the log prior
             optimizer.step(slopes, decay)
             term.update()
-        progress.advance(1 / method.steps)
-    return Learned(_table_kernel(encoder, terms), terms, sample, signal)
+        self.n_steps += 1
 
 
 def _signal(blocks: list["Block"]) -> float:
@@ -131,15 +149,14 @@ def _prior_sd(term: Term, signal: float, method: Method) -> dict[str, float]:
     }
 
 
-def _table_kernel(encoder: Encoder, terms: list[Term]) -> TableKernel:
+def table_kernel(encoder: Encoder, parts: list[Part]) -> TableKernel:
     """The sum of the terms, each on its own span of the features."""
-    heights = [term.heights() for term in terms]
-    ends = np.cumsum([0, *(sum(own[0].size for own in each) for each in heights)])
-    parts: list[Kernel] = [
-        Scaled(term.kernel.on_columns(np.arange(start, stop)), term.scale)
-        for term, start, stop in zip(terms, ends, ends[1:])
+    ends = np.cumsum([0, *(sum(own[0].size for own in part.heights) for part in parts)])
+    terms: list[Kernel] = [
+        Scaled(part.kernel.on_columns(np.arange(start, stop)), part.scale)
+        for part, start, stop in zip(parts, ends, ends[1:])
     ]
-    return TableKernel(encoder, heights, reduce(operator.add, parts))
+    return TableKernel(encoder, [part.heights for part in parts], reduce(operator.add, terms))
 
 
 class Block:

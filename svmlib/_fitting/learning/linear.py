@@ -1,52 +1,36 @@
 """The linear term of the learned kernel. Alone, it makes the model logistic regression.
 
-A number's feature is its value, divided by its standard deviation and its width. A category has an
-indicator for each of its commonest levels.
+It adds up many weak effects, which learned widths would mistake for a few strong ones. So nothing
+in it is learned. A number's feature is its standardized value, and a category has an indicator for
+each of its commonest levels.
 """
 
 import numpy as np
 
-from ..._gram.split import Split
-from ...kernels import Kernel, Linear
-from .terms import Backward, Term
+from ...kernels import Linear
+from ...learned_kernel.encoder import Category, Encoder
+from .sample import Sample
+from .terms import START_SCALE, Part, mass_at_knots
 
 _MOST_LEVELS = 16  # each is a feature of every row; rarer ones are left to the other terms
+# A number's variance is the chance that two rows differ in it, to this power. At 0, a word that one
+# row has would weigh as much as a common one. At 1, a binary column would stay as it is.
+_POWER_OF_SPREAD = 0.7
 
 
-class Straight(Term):
-    """The linear kernel on standardized values. It adds up many weak effects, as trees cannot."""
+def linear_term(encoder: Encoder, sample: Sample) -> Part:
+    """Its scale is such that the scores vary as much as those of another term at the start."""
+    knots, owner = encoder.knots, encoder.knots.owner
+    mass = mass_at_knots(knots, sample.positions[:, : len(knots)], sample.weight)
+    low, high = knots.values[knots.first][owner], knots.values[knots.last][owner]
+    # The result must not depend on the rounding of a change of units.
+    values = ((knots.values - low) / (high - low)).astype(np.float32).astype(float)
+    variance = knots.sums(mass * (values - knots.sums(mass * values)[owner]) ** 2)
+    wanted = np.maximum(1 - knots.sums(mass**2), 0) ** _POWER_OF_SPREAD
+    factors = np.sqrt(np.divide(wanted, variance, out=np.zeros(len(knots)), where=variance > 0))
+    # The bias absorbs a shift. From the origin, products stay small and a sparse 0 stays 0.
+    numbers = knots.apart(knots.from_origin(values * factors[owner]))
 
-    on_ranks, level_distance, warp_share = False, 1.0, 0.0
-
-    @property
-    def kernel(self) -> Kernel:
-        return Linear()
-
-    def start_factor(self, n_variables: int) -> float:
-        return 1 / np.sqrt(n_variables)
-
-    def heights(self) -> list[np.ndarray]:
-        return self._knots.apart(self._heights) + self._levels()
-
-    def values(self, U: Split, codes: np.ndarray) -> tuple[np.ndarray, Backward]:
-        indicators = [rows[own] for rows, own in zip(self._levels(), codes.astype(int).T)]
-        V = np.hstack([codes[:, :0], *indicators], dtype=np.float32)
-
-        def backward(G: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            by_indicator = np.hsplit(
-                G @ V, np.cumsum([own.shape[1] for own in indicators], dtype=int)
-            )
-            by_code = np.array([np.vdot(*pair) for pair in zip(by_indicator, indicators)])
-            return 2 * self.scale * U.weighted_sums(G), 2 * self.scale * by_code
-
-        K = U.inner_products()
-        if indicators:
-            K += V @ V.T
-        return self.scale * K, backward
-
-    def _levels(self) -> list[np.ndarray]:
-        """For each category, a row of features for each level, and a last one for unseen levels."""
-        return [
-            height * np.eye(count + 1, min(count, _MOST_LEVELS))
-            for height, count in zip(self._code_distances, self._n_levels)
-        ]
+    counts = [len(v.levels) for v in encoder.variables if isinstance(v, Category)]
+    indicators = [np.eye(count + 1, min(count, _MOST_LEVELS)) for count in counts]  # unseen: zeros
+    return Part(numbers + indicators, Linear(), START_SCALE / max(wanted.sum() + len(counts), 1))

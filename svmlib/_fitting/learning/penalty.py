@@ -25,7 +25,7 @@ from .terms import Term
 _MOST_LEFT_OUT = 3000  # rows; the cost of leave-one-out is cubic in them
 _STEP = 2.5  # between the λs of leave-one-out; a parabola finds the minimum between them
 # Beyond these many steps from the learned scale the model is constant, or single precision ends.
-_MOST_STEPS_UP, _MOST_STEPS_DOWN = 6, 7
+MOST_STEPS_UP, _MOST_STEPS_DOWN = 6, 7
 _FOLD_STEP = 4.0  # between the λs of folds, each of which costs several fits
 _LARGEST_LAM = 800.0  # for independent rows; it leaves the model all but constant
 _USUAL_LAM, _SMALLEST_LAM = 0.05, 1e-4  # folds go below the first only while their loss falls
@@ -43,9 +43,9 @@ def choose_lam(
 ) -> float:
     """By the folds if there are any, and otherwise by leave-one-out on the distinct ``rows``."""
     unit = dependence.unit_of_weight(data.weight)  # λ is proportional to the weights
-    if not learned.terms:  # λ does not affect the bias
-        progress.advance(1.0)
-        return unit * 0.5
+    if learned.lam is not None:
+        progress.advance(max(len(folds), 1))
+        return unit * learned.lam
     optimism = _optimism(learned, rows, dependence.share_of_evidence(data.labels))
 
     if folds:
@@ -117,7 +117,7 @@ def _by_leave_one_out(
     @cache
     def loss(steps_up: int) -> float:
         nonlocal last
-        if steps_up > _MOST_STEPS_UP:  # a constant, whose bias costs a nat when it is held out
+        if steps_up > MOST_STEPS_UP:  # a constant, whose bias costs a nat when it is held out
             return factor * sum(pair.entropy(pair.rows.user_weight) + 1 for pair in pairs)
         total, scaled = 0.0, K / np.float32(_STEP**steps_up)
         for pair in pairs:
@@ -135,7 +135,7 @@ def _by_leave_one_out(
 
     # The prior is K / (2λ). The difference of two classes' scores has twice that covariance.
     at_learned_scale = 0.5 if sample.labels.max() == 1 else 1.0
-    steps_up = optimism.corrected(loss, _lowest_point(loss), _MOST_STEPS_UP + 1, _STEP)
+    steps_up = optimism.corrected(loss, lowest_point(loss), MOST_STEPS_UP + 1, _STEP)
     return at_learned_scale * _STEP**steps_up
 
 
@@ -167,13 +167,13 @@ def _by_folds(
     )
 
 
-def _lowest_point(loss: Callable[[int], float]) -> float:
+def lowest_point(loss: Callable[[int], float]) -> float:
     """Walk downhill along the integers from 0."""
     direction = -1 if loss(0) > loss(-1) else 1
     best = min(direction, 0)
     while loss(best + direction) < loss(best):
         best += direction
-        if best in (_MOST_STEPS_UP, -_MOST_STEPS_DOWN):
+        if best in (MOST_STEPS_UP, -_MOST_STEPS_DOWN):
             return best
     return best + _vertex(loss(best - 1), loss(best), loss(best + 1))
 

@@ -54,12 +54,17 @@ class Sample(NamedTuple):
         # Kernel values cost less than factors, so a block of many classes may be twice as large.
         size = max(two_largest, len(self.labels) / 2) / block_rows
         n_blocks = 1 if size <= 1.3 else int(np.ceil(size))  # a few rows more are worth no split
+        turns = self.turns(rng)
+        n_blocks = min(n_blocks, turns.max() + 1)
+        return [self.part(np.flatnonzero(turns % n_blocks == b)) for b in range(n_blocks)]
+
+    def turns(self, rng: np.random.Generator) -> np.ndarray:
+        """When each row is dealt, class after class. The rows of a point are dealt together."""
         shuffled = np.lexsort((self._places(rng), self.labels))
         leader = self._leaders()
         turn = np.empty(len(leader), int)
         turn[shuffled] = np.cumsum(leader[shuffled] == shuffled) - 1  # only leaders are dealt
-        n_blocks = min(n_blocks, turn.max() + 1)
-        return [self.part(np.flatnonzero(turn[leader] % n_blocks == b)) for b in range(n_blocks)]
+        return turn[leader]
 
     def _places(self, rng: np.random.Generator) -> np.ndarray:
         """Each row's place in a random order of its class."""

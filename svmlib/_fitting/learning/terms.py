@@ -27,7 +27,7 @@ from ...learned_kernel.encoder import Category, Variable, knots_of
 from ...learned_kernel.knots import Knots
 from .sample import Sample
 
-_START_SCALE = 4.0  # a variance of the scores: each term moves the log-odds by about ±2
+START_SCALE = 4.0  # a variance of the scores: each term moves the log-odds by about ±2
 _WARP_POINTS = 16  # the log slope is linear between this many ranks
 _WARP_LENGTH = 0.25  # log slopes at ranks this far apart have the correlation 1/e
 _SOFT_LIMIT = 3.0  # standard deviations; an outlier would otherwise be far from every other row
@@ -50,6 +50,14 @@ class Layout(NamedTuple):
     """Shape (n_rows, n_categories)."""
 
 
+class Part(NamedTuple):
+    """A term as it is stored: ``scale * kernel`` on the features that these heights give."""
+
+    heights: list[np.ndarray]
+    kernel: Kernel
+    scale: float
+
+
 class Term:
     """``scale * kernel`` on the features. At 0, each parameter is at the centre of its prior."""
 
@@ -63,7 +71,7 @@ class Term:
         """The encoder puts numbers before categories."""
         self._knots = knots = knots_of(variables)
         self._n_levels = [len(v.levels) for v in variables if isinstance(v, Category)]
-        mass = _mass_at_knots(knots, sample.positions[:, : len(knots)], sample.weight)
+        mass = mass_at_knots(knots, sample.positions[:, : len(knots)], sample.weight)
         ranks = knots.running_sums(mass) - mass / 2
         # A knot's rise is that of the interval below it, so the first knot has none.
         heights = ranks if self.on_ranks else _standardized(knots, mass, ranks)
@@ -82,7 +90,7 @@ class Term:
     def update(self) -> None:
         """Take up a change of ``parameters``."""
         psi, n_numbers = self.parameters, len(self._knots)
-        self.scale = _START_SCALE * float(np.exp(psi["scale"][0]))
+        self.scale = START_SCALE * float(np.exp(psi["scale"][0]))
         start = np.log(self.start_factor(len(psi["widths"])))
         log_factors = start - psi["common_width"] - psi["widths"]  # a factor is 1 / width
         log_slopes = self._from_grid @ (psi["warps"] @ (self._warp_sd * _warp_root())).ravel()
@@ -131,6 +139,9 @@ class Term:
             }
 
         return K, gradient
+
+    def part(self) -> Part:
+        return Part(self.heights(), self.kernel, self.scale)
 
     def heights(self) -> list[np.ndarray]:
         """As ``TableKernel`` takes them."""
@@ -237,7 +248,7 @@ def _interpolation(below: np.ndarray, beyond: np.ndarray, length: int) -> sparse
     return sparse.csr_array((shares.ravel(), places.ravel(), starts), (len(below), length))
 
 
-def _mass_at_knots(knots: Knots, positions: Table, weight: np.ndarray) -> np.ndarray:
+def mass_at_knots(knots: Knots, positions: Table, weight: np.ndarray) -> np.ndarray:
     """Each row's share of the weight, divided between the two knots beside it."""
     mass, share = np.zeros(len(knots.owner)), weight / weight.sum()
     bytes_each = 100 * tables.n_filled(positions).sum() / len(share)

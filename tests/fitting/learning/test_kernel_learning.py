@@ -6,7 +6,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 from svmlib import KernelLogisticRegression, kernels
-from svmlib._fitting.learning.linear import Straight
 from svmlib._fitting.learning.sample import Sample
 from svmlib._fitting.learning.terms import Rough, Smooth
 from svmlib._tables.cells import columns_of
@@ -62,7 +61,7 @@ def test_leave_one_out_leaves_out_one_unit_of_weight():
     assert evidence(K, LABELS, weight).held_out_loss == pytest.approx(total, rel=0.005)
 
 
-@pytest.mark.parametrize("kind", [Rough, Smooth, Straight])
+@pytest.mark.parametrize("kind", [Rough, Smooth])
 def test_a_term_matches_its_kernel_object_and_has_its_gradient(kind):
     frame = pd.DataFrame(POINTS).mask(POINTS > 1.8).assign(text=list("abc") * 20)
     frame["shop"] = [f"shop {n // 2}" for n in range(N)]
@@ -75,14 +74,11 @@ def test_a_term_matches_its_kernel_object_and_has_its_gradient(kind):
     def plain():
         term.update()
         kernel = TableKernel(encoder, [term.heights()], term.scale * term.kernel)
-        features = kernel.features(rows.positions)
-        if kind is Straight:  # learning centres the numbers, which only moves the bias
-            features[:, :-19] -= features[:, :-19].mean(axis=0)
-        return kernel.kernel(features)
+        return kernel.kernel(kernel.features(rows.positions))
 
     expected = plain()
     K, gradient = term.matrix(term.layout(rows.positions))
-    assert_allclose(K, expected, rtol=1e-5, atol=1e-6 * (kind is Straight))
+    assert_allclose(K, expected, rtol=1e-5)
     G = rng.normal(size=(N, N)).astype(np.float32)
     for name, slope in gradient(G + G.T).items():
         step = 1e-6 * rng.normal(size=slope.shape)
