@@ -4,22 +4,33 @@ Chapter 7's ``pivoted_cholesky``, with pivots drawn a batch at a time so that th
 matrix products. ``E = K − L Lᵀ`` (7.13) is positive semidefinite.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.linalg import lapack
 
 from .._gram import Gram
 from .._threads import parallel_map, slices
 
+RowsOfK = Callable[[np.ndarray, type], np.ndarray]
+"""Some rows of K in a given precision, from a store that is quicker than the kernel."""
+
 _BATCH = 96  # enough for fast matrix products, and few of the pivots depend on each other
 _ROUNDING = 100  # an E[n, n] of fewer units in the last place of K[n, n] is only rounding
 
 
-def pivoted_cholesky(gram: Gram, rank: int, weight: np.ndarray | float = 1.0) -> np.ndarray:
+def pivoted_cholesky(
+    gram: Gram,
+    rank: int,
+    weight: np.ndarray | float = 1.0,
+    dtype: type = np.float64,
+    rows_of_K: RowsOfK | None = None,
+) -> np.ndarray:
     """L (N, rank), with fewer columns if K has a lower rank.
 
     Pivots are drawn in proportion to ``E[n, n]`` times a positive ``weight`` (N,).
     """
-    factor = PivotedCholesky(gram, rank)
+    factor = PivotedCholesky(gram, rank, dtype, rows_of_K)
     while factor.rank < rank and factor.E_diagonal.any():
         factor.add_pivots(weight * factor.E_diagonal)
     return np.ascontiguousarray(factor.L)
@@ -28,7 +39,10 @@ def pivoted_cholesky(gram: Gram, rank: int, weight: np.ndarray | float = 1.0) ->
 class PivotedCholesky:
     """A factor that starts empty, and can grow to ``max_rank`` columns."""
 
-    def __init__(self, gram: Gram, max_rank: int, dtype: type = np.float64) -> None:
+    def __init__(
+        self, gram: Gram, max_rank: int, dtype: type = np.float64, rows_of_K: RowsOfK | None = None
+    ) -> None:
+        self._rows_of_K = rows_of_K or (lambda rows, dtype: gram.block(rows, slice(None), dtype))
         self._gram, self._rng = gram, np.random.default_rng(0)
         self._rounding = _ROUNDING * float(np.finfo(dtype).eps)
         # Columns that are never written take no memory.
@@ -65,7 +79,7 @@ class PivotedCholesky:
 
     def _rows_of_E(self, pivots: np.ndarray) -> np.ndarray:
         L = self.L
-        rows, at_pivots = self._gram.block(pivots, slice(None), L.dtype.type), L[pivots]
+        rows, at_pivots = self._rows_of_K(pivots, L.dtype.type), L[pivots]
 
         def subtract(part: slice) -> None:
             rows[:, part] -= at_pivots @ L[part].T

@@ -64,14 +64,17 @@ def test_the_row_cache_is_right_whatever_it_evicts(rows_held):
 
 @pytest.mark.parametrize("memory", [0, 5e6, 1e9])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_the_triangle_is_right_whatever_it_stores(memory, dtype):
-    expected, triangle = (
-        kernels.rbf(X, gamma=0.3) @ X,
-        Triangle(RBF.gram(X, X), memory, dtype),
-    )
+@pytest.mark.parametrize("compiled", [False, True])
+def test_the_triangle_is_right_whatever_it_stores(memory, dtype, compiled):
+    points = X[:1029]  # the last tile has five rows, and the compiled loop takes four at a time
+    gram, K = RBF.gram(points, points), kernels.rbf(points, gamma=0.3)
+    gram.compiled = compiled
+    triangle, rows = Triangle(gram, memory, dtype), np.array([1028, 3, 512, 511, 700])
     for _ in range(2):
-        assert_allclose(triangle.multiply(X), expected, atol=1e4 * np.finfo(dtype).eps)
-        assert_allclose(triangle.multiply_exactly(X), expected, atol=1e-11)
+        assert_allclose(triangle.rows(rows, dtype), K[rows], atol=100 * np.finfo(dtype).eps)
+        assert_allclose(triangle.rows(rows, np.float64), K[rows], atol=1e-13)
+        assert_allclose(triangle.multiply(points), K @ points, atol=1e4 * np.finfo(dtype).eps)
+        assert_allclose(triangle.multiply_exactly(points), K @ points, atol=1e-11)
 
 
 def test_pivoted_cholesky_finds_the_rank_of_a_polynomial_kernel():

@@ -45,6 +45,9 @@ class LogLoss:
         self.shape = (len(labels), self.n_columns)
         self.sign = 2.0 * labels[:, None] - 1
 
+    def times(self, factor: float) -> "LogLoss":
+        return LogLoss(self.labels, max(self.n_columns, 2), factor * self.C[:, 0])
+
     def value(self, scores: np.ndarray) -> float:
         if self.n_columns == 1:
             return float(np.vdot(self.C, losses.logistic(self.sign * scores)))
@@ -130,6 +133,10 @@ class SoftmaxCurvature(Curvature):
         self._top = p.argmax(axis=1)
         self.separable_part = np.maximum(C * p, TINY)
         self.diagonal = C * p * np.maximum(_with_zero_sum(-p, self._top), 1 - p)
+
+    def coupling(self) -> np.ndarray:
+        """q (N, k) such that ``W[a, b] = −q[a] q[b]`` for two different classes."""
+        return self._root * self._root_p
 
     def _centred(self, V: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
         V = V - V[np.arange(len(V)), self._top[rows], None]  # spares 1 − p its cancellation

@@ -5,10 +5,10 @@ the system (7.4) becomes
 
     S v + W½ 1 d_bias = −W^−½ u,      Σ (β + d) = 0.
 
-The preconditioner solves this exactly for a low-rank ``K ≈ L Lᵀ``. The bias joins L as a column of
-ones with no penalty, which keeps ``Σβ = 0`` in every iterate.
+CG stays among the v with ``Σd = 0``, and what it projects out of its residual is ``d_bias``.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
@@ -20,24 +20,33 @@ from ..._gram import Gram
 from ..._gram.triangle import Triangle
 from .._common import EPSILON, Stopping, positive_solver
 from ..conjugate_gradients import conjugate_gradients
-from ..pivoted_cholesky import pivoted_cholesky
-from .likelihood import Curvature, LogLoss, penalized, with_ones
+from .likelihood import Curvature, LogLoss, pinned
 from .newton import Point, Solution, StoppingRule, certified_newton, second_derivative
+from .preconditioner import Preconditioner
 
-_RANK = 192  # beyond this, applying the preconditioner costs what it saves
-_LEAST_RANK = 16  # the largest eigenvalues do the most harm, whatever the memory
-_LARGEST_INNER_SYSTEM = 1300  # of Woodbury's identity: a tenth of a second to build and factor
 _WORKING_ARRAYS = 40  # of the shape of β
 # Up to so many coefficients, a step beyond tol costs milliseconds. It takes the scores from four
 # digits to six.
 _MOST_FOR_AN_EXTRA_STEP = 2000
 # Beyond this, computing K a second time for the certificate is cheaper than storing it in double.
 _MOST_ROWS_IN_DOUBLE = 1000
-# Single precision's rounding, times the largest eigenvalue of S, must stay well below 1.
-_LARGEST_TRACE_FOR_SINGLE = 1e8
-# After so many CG steps, the pivots are drawn again where W is large. With many classes and a
-# small λ, that saves a third of the products.
-_SLOW_CG_STEPS = 10
+# Single precision's rounding, times the largest eigenvalue of S, must stay well below 1. A trace
+# bounds that eigenvalue: for K that of C K, and for the preconditioner that of W K.
+_LARGEST_TRACE_FOR_SINGLE, _LARGEST_TRACE_FOR_SINGLE_FACTORS = 1e8, 1e6
+
+# Far from the optimum of a small λ, W is large on every row, so CG is slow and its step is poor.
+# From β = 0 the steps therefore aim at a larger λ, at which W·K averages this, and lower it by
+# this factor each. That halves the products.
+_FIRST_CURVATURE, _LAMBDA_FACTOR = 5, 3
+_STRETCH = 1.3  # a finer search along the step saves no more steps
+_WORTH_STRETCHING = 1e-6  # a smaller share of the objective may be single precision's rounding
+
+# New pivots cost about ten products. They are drawn once so many have gone into Newton steps
+# beyond the three that good pivots would need too.
+_COST_OF_PIVOTS, _USUAL_CG_STEPS = 10, 3
+_LEAST_RANK = 16  # the largest eigenvalues do the most harm, whatever the memory
+_LARGEST_RANK = 4000  # its factor takes a second
+_ROWS_OF_A_CHEAP_PRODUCT = 2000  # with explicit features, as if K had no more columns than this
 _MAX_CG_STEPS = 400  # a usual Newton step takes under 30
 # Past this value of W·K, rounding leaves four digits of the I in S, or none. CG then ends in a few
 # steps, if K has low rank, or never.
@@ -45,20 +54,22 @@ _ILL_CONDITIONED, _FEW_CG_STEPS = 1e-4 / EPSILON, 25
 
 
 class NewtonCG:
-    """``solver="cg"``. The factor L and the stored part of K serve a whole path of λ."""
+    """``solver="cg"``. The preconditioner and the stored part of K serve a whole path of λ."""
 
     def __init__(self, gram: Gram, fit_intercept: bool, n_columns: int, memory: float) -> None:
-        self._gram, self._fit_intercept, n = gram, fit_intercept, gram.shape[0]
-        affordable = max(int(memory / 4 / (8 * n)), _LEAST_RANK)  # in a quarter of the memory
-        rank = min(_RANK, largest_system(_LARGEST_INNER_SYSTEM) // n_columns, affordable, n)
-        self._L = with_ones(pivoted_cholesky(gram, rank), fit_intercept)
-        self._rank, self._last_cg_steps, self._has_new_pivots = rank, 0, False
-        working = self._L.nbytes + _WORKING_ARRAYS * 8 * n * n_columns
-        self._memory = for_a_store(memory, gram.X) - working
+        self._gram, self._fit_intercept, self._n_columns = gram, fit_intercept, n_columns
+        n = gram.shape[0]
         self._stored: Triangle | None = None
+        self._preconditioner: Preconditioner | None = None
+        self._last_cg_steps, self._extra_cg_steps = _USUAL_CG_STEPS, 0
+        self._share = 1.0  # of C, at which the next step aims
+        self._memory = for_a_store(memory, gram.X) - _WORKING_ARRAYS * 8 * n * n_columns
+        # The factors get this much, and whatever the store leaves.
+        self._reserved = min(8 * n * self._balanced_rank(), memory / 4)
 
     def solve(self, loss: LogLoss, stopping: Stopping, start: Point) -> Solution:
         self._store_K(loss)
+        self._share = 1.0 if start.beta.any() else self._first_share(loss, start)
         extra_steps = int(start.beta.size <= _MOST_FOR_AN_EXTRA_STEP)
         rule = StoppingRule(stopping, self._gram.diagonal, extra_steps)
         step = partial(self.step, rule)
@@ -68,14 +79,28 @@ class NewtonCG:
     def step(
         self, rule: StoppingRule, loss: LogLoss, beta: np.ndarray, scores: np.ndarray, u: np.ndarray
     ) -> Point:
-        W = loss.curvature(scores, u)
-        is_ill_conditioned = (W.diagonal * self._gram.diagonal[:, None]).max() > _ILL_CONDITIONED
-        if self._last_cg_steps >= _SLOW_CG_STEPS and not is_ill_conditioned:
-            self._draw_new_pivots(W)
-        woodbury = self._woodbury(W)
+        if self._share < 1:
+            loss = loss.times(self._share)
+            u, self._share = beta - loss.residual(scores), _LAMBDA_FACTOR * self._share
+        d = self._solve_system(rule, loss.curvature(scores, u), u)
+        return _stretched(loss, beta, scores, d)
+
+    def times_K(self, V: np.ndarray) -> np.ndarray:
+        return (self._stored or self._gram).multiply(V)
+
+    def _first_share(self, loss: LogLoss, start: Point) -> float:
+        W = loss.curvature(start.K_beta + start.bias)
+        if self._is_ill_conditioned(W):  # the first step will tell whether there is any hope
+            return 1.0
+        return _FIRST_CURVATURE / max(self._trace(W) / len(start.beta), _FIRST_CURVATURE)
+
+    def _solve_system(self, rule: StoppingRule, W: Curvature, u: np.ndarray) -> Point:
+        is_ill_conditioned = self._is_ill_conditioned(W)
+        woodbury = self._preconditioner_for(W).inverse(W)
+        project = _projection(W) if self._fit_intercept else lambda v: 0.0
         # The step, and the direction W½ p. Keeping their products with K saves one at the end.
-        d = Point.zero(loss)
-        direction, K_direction = np.zeros(loss.shape), np.zeros(loss.shape)
+        d = Point(np.zeros(u.shape), np.zeros(u.shape), np.zeros(self._n_columns))
+        direction, K_direction = np.zeros(u.shape), np.zeros(u.shape)
 
         def times_S(p: np.ndarray) -> np.ndarray:
             nonlocal direction, K_direction
@@ -84,9 +109,9 @@ class NewtonCG:
             return p + W.root_transposed(K_direction)  # (7.4)
 
         def precondition(e: np.ndarray) -> np.ndarray:
-            result, d_bias = woodbury(e)
-            e -= W.root_transposed(np.broadcast_to(d_bias, loss.shape))
-            d.bias[:] += d_bias
+            d.bias[:] += project(e)
+            result = woodbury(e)
+            project(result)
             return result
 
         iterates = conjugate_gradients(times_S, W.solve_root(-u), precondition)
@@ -103,35 +128,44 @@ class NewtonCG:
                 break
         else:
             rule.is_hopeless |= is_ill_conditioned  # rounding would spoil the next step too
+        if min(errors[:2]) < 1e-6 * errors[0]:  # the factors hold all of K, so any λ is easy
+            self._share = 1.0
         self._last_cg_steps = len(errors) - 1
+        self._extra_cg_steps += max(self._last_cg_steps - _USUAL_CG_STEPS, 0)
         return d
 
-    def times_K(self, V: np.ndarray) -> np.ndarray:
-        return (self._stored or self._gram).multiply(V)
+    def _preconditioner_for(self, W: Curvature) -> Preconditioner:
+        """The last one, unless CG has become slow or needs more digits."""
+        dtype = np.float32 if self._trace(W) < _LARGEST_TRACE_FOR_SINGLE_FACTORS else np.float64
+        is_quick = self._extra_cg_steps < _COST_OF_PIVOTS
+        if self._preconditioner and is_quick and dtype in (np.float32, self._preconditioner.dtype):
+            return self._preconditioner
+        self._preconditioner, self._extra_cg_steps = None, 0  # makes room for the new one
+        gram, stored = self._gram, self._stored
+        room = max(self._reserved, (self._memory - stored.nbytes) / 4 if stored else 0)
+        affordable = max(int(room / gram.shape[0] / np.dtype(dtype).itemsize), _LEAST_RANK)
+        rank = min(self._balanced_rank(), affordable, largest_system(_LARGEST_RANK))
+        rows_of_K = stored.rows if stored else None
+        self._preconditioner = Preconditioner(gram, rows_of_K, W, rank, self._fit_intercept, dtype)
+        return self._preconditioner
 
-    def _woodbury(self, W: Curvature) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]:
-        """The function that gives ``G⁻¹ e`` (7.14), and the change of bias (k,)."""
-        L, k = self._L, W.diagonal.shape[1]
-        if L.shape[1] == 0:
-            return lambda e: (e, np.zeros(k))
-        solve = positive_solver(penalized(W.hessian(L), k, self._fit_intercept))  # I + UᵀU
+    def _balanced_rank(self) -> int:
+        """The M at which forming UᵀU, for N M², takes about half as long as the last CG run.
 
-        def woodbury(e: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            weights = solve((W.root(e).T @ L).ravel()).reshape(k, -1)
-            d_bias = weights[:, -1] if self._fit_intercept else np.zeros(k)
-            return e - W.root_transposed(L @ weights.T), d_bias
+        A product costs about N² (k + 5), where the 5 is for reading K.
+        """
+        n = self._gram.shape[0]
+        n = min(n, _ROWS_OF_A_CHEAP_PRODUCT) if self._gram.has_cheap_products else n
+        return math.isqrt(
+            max(self._last_cg_steps, _USUAL_CG_STEPS) * n * (self._n_columns + 5) // 2
+        )
 
-        return woodbury
+    def _is_ill_conditioned(self, W: Curvature) -> bool:
+        return (W.diagonal * self._gram.diagonal[:, None]).max() > _ILL_CONDITIONED
 
-    def _draw_new_pivots(self, W: Curvature) -> None:
-        """It costs several products, so it is repeated only after CG has run to its limit."""
-        if self._has_new_pivots and self._last_cg_steps < _MAX_CG_STEPS - 1:
-            return
-        weight = W.diagonal.sum(axis=1)
-        weight = weight / weight.mean() + 1e-3  # no row is ruled out
-        del self._L  # makes room for the new one
-        self._L = with_ones(pivoted_cholesky(self._gram, self._rank, weight), self._fit_intercept)
-        self._has_new_pivots = True
+    def _trace(self, W: Curvature) -> float:
+        """That of W K."""
+        return float((self._gram.diagonal @ W.diagonal).sum())
 
     def _store_K(self, loss: LogLoss) -> None:
         """In single precision if that will do: it halves the memory and the time of a product."""
@@ -142,4 +176,32 @@ class NewtonCG:
         single = single and loss.C[:, 0] @ gram.diagonal < _LARGEST_TRACE_FOR_SINGLE
         dtype = np.float32 if single else np.float64
         if self._stored is None or self._stored.dtype is not dtype:
-            self._stored = Triangle(gram, self._memory, dtype)
+            self._stored = Triangle(gram, self._memory - self._reserved, dtype)
+
+
+def _projection(W: Curvature) -> Callable[[np.ndarray], np.ndarray]:
+    """The function that takes ``W½ 1 b`` out of v in place, so that ``Σ W½ v = 0``, and gives b."""
+    summed = W.summed()
+    solve = positive_solver(pinned(summed, np.arange(len(summed))))
+
+    def project(v: np.ndarray) -> np.ndarray:
+        b = solve(np.einsum("nk->k", W.root(v)))
+        v -= W.root_transposed(np.broadcast_to(b, v.shape))
+        return b
+
+    return project
+
+
+def _stretched(loss: LogLoss, beta: np.ndarray, scores: np.ndarray, d: Point) -> Point:
+    """A longer d, while the objective falls: in the loss's tail, Newton's step stops short."""
+    linear, quadratic = np.vdot(beta, d.K_beta), abs(np.vdot(d.beta, d.K_beta))
+
+    def objective(tau: float) -> float:
+        return (
+            tau * linear + tau**2 * quadratic / 2 + loss.value(scores + tau * (d.K_beta + d.bias))
+        )
+
+    tau, lowest = 1.0, objective(1.0)
+    while (trial := objective(_STRETCH * tau)) < lowest - _WORTH_STRETCHING * abs(lowest):
+        tau, lowest = _STRETCH * tau, trial
+    return Point(tau * d.beta, tau * d.K_beta, tau * d.bias)
