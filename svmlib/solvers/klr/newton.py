@@ -247,6 +247,7 @@ class StoppingRule:
         self._stopping, self._max_iter = stopping, stopping.limit(max_iter)
         self._diagonal, self._extra_steps = diagonal, extra_steps
         self.stagnation = stagnation or Stagnation()
+        self.tol = stopping.tol
         self.history: list[float] = []
         self.gap, self.converged, self.is_hopeless = np.inf, False, False
 
@@ -259,13 +260,13 @@ class StoppingRule:
         must_stop = self.is_hopeless or len(self.history) > self._max_iter
         # The gap costs a product with K, so it waits while the objective falls fast. Where K does
         # not fit in memory, as in the job memory-a9a, that saves a fifth of the time.
-        if fall > max(10 * self._stopping.tol**0.5, 1e-3) and not must_stop:
+        if fall > max(10 * self.tol**0.5, 1e-3) and not must_stop:
             self._stopping.report(fall)
             return False
 
         self.gap = gap() / max(objective, TINY)
         self._stopping.report(self.gap)
-        reached = self.gap <= self._stopping.tol
+        reached = self.gap <= self.tol
         self.converged = reached and objective > 0 and noise <= WORST_SCORE_NOISE
         if self.stagnation.update(objective, self.gap) or must_stop:
             return True

@@ -18,7 +18,7 @@ import numpy as np
 from ..._budget import for_a_store, largest_system
 from ..._gram import Gram
 from ..._gram.triangle import Triangle
-from .._common import EPSILON, Stopping, positive_solver
+from .._common import EPSILON, TINY, Stopping, positive_solver
 from ..conjugate_gradients import conjugate_gradients
 from .likelihood import Curvature, LogLoss, pinned
 from .newton import Point, Solution, StoppingRule, certified_newton, second_derivative
@@ -37,13 +37,13 @@ _LARGEST_TRACE_FOR_SINGLE, _LARGEST_TRACE_FOR_SINGLE_FACTORS = 1e8, 1e6
 # Far from the optimum of a small λ, W is large on every row, so CG is slow and its step is poor.
 # From β = 0 the steps therefore aim at a larger λ, at which W·K averages this, and lower it by
 # this factor each. That halves the products.
-_FIRST_CURVATURE, _LAMBDA_FACTOR = 5, 3
+_FIRST_CURVATURE, _LAMBDA_FACTOR = 1, 3
 _STRETCH = 1.3  # a finer search along the step saves no more steps
 _WORTH_STRETCHING = 1e-6  # a smaller share of the objective may be single precision's rounding
 
-# New pivots cost about ten products. They are drawn once so many have gone into Newton steps
+# New pivots cost about six products. They are drawn once so many have gone into Newton steps
 # beyond the three that good pivots would need too.
-_COST_OF_PIVOTS, _USUAL_CG_STEPS = 10, 3
+_COST_OF_PIVOTS, _USUAL_CG_STEPS = 6, 3
 _LEAST_RANK = 16  # the largest eigenvalues do the most harm, whatever the memory
 _LARGEST_RANK = 4000  # its factor takes a second
 _ROWS_OF_A_CHEAP_PRODUCT = 2000  # with explicit features, as if K had no more columns than this
@@ -64,8 +64,9 @@ class NewtonCG:
         self._last_cg_steps, self._extra_cg_steps = _USUAL_CG_STEPS, 0
         self._share = 1.0  # of C, at which the next step aims
         self._memory = for_a_store(memory, gram.X) - _WORKING_ARRAYS * 8 * n * n_columns
+        self._rank = self._balanced_rank()
         # The factors get this much, and whatever the store leaves.
-        self._reserved = min(8 * n * self._balanced_rank(), memory / 4)
+        self._reserved = min(8 * n * self._rank, memory / 4)
 
     def solve(self, loss: LogLoss, stopping: Stopping, start: Point) -> Solution:
         self._store_K(loss)
@@ -115,8 +116,7 @@ class NewtonCG:
             return result
 
         iterates = conjugate_gradients(times_S, W.solve_root(-u), precondition)
-        # A digit of |e| for each Newton step is enough. The step beyond tol asks for two.
-        errors, reduction = [], 1e-4 if rule.converged else 1e-2
+        errors, reduction = [], _reduction(rule)
         for iterate in islice(iterates, _FEW_CG_STEPS if is_ill_conditioned else _MAX_CG_STEPS):
             d.beta[:] += iterate.tau * direction
             d.K_beta[:] += iterate.tau * K_direction
@@ -144,7 +144,8 @@ class NewtonCG:
         gram, stored = self._gram, self._stored
         room = max(self._reserved, (self._memory - stored.nbytes) / 4 if stored else 0)
         affordable = max(int(room / gram.shape[0] / np.dtype(dtype).itemsize), _LEAST_RANK)
-        rank = min(self._balanced_rank(), affordable, largest_system(_LARGEST_RANK))
+        self._rank = math.isqrt(self._rank * self._balanced_rank())  # halfway, or it would swing
+        rank = min(self._rank, affordable, largest_system(_LARGEST_RANK))
         rows_of_K = stored.rows if stored else None
         self._preconditioner = Preconditioner(gram, rows_of_K, W, rank, self._fit_intercept, dtype)
         return self._preconditioner
@@ -179,6 +180,16 @@ class NewtonCG:
             self._stored = Triangle(gram, self._memory - self._reserved, dtype)
 
 
+def _reduction(rule: StoppingRule) -> float:
+    """The share of |e|² that CG may leave. A digit of |e| is enough far from the optimum.
+
+    Near it Newton's method can square the gap, so CG aims at that, or at a third of tol.
+    """
+    if rule.converged:  # the step beyond tol
+        return 1e-4
+    return min(max(rule.gap, rule.tol / 3 / max(rule.gap, TINY)), 1e-2)
+
+
 def _projection(W: Curvature) -> Callable[[np.ndarray], np.ndarray]:
     """The function that takes ``W½ 1 b`` out of v in place, so that ``Σ W½ v = 0``, and gives b."""
     summed = W.summed()
@@ -193,7 +204,10 @@ def _projection(W: Curvature) -> Callable[[np.ndarray], np.ndarray]:
 
 
 def _stretched(loss: LogLoss, beta: np.ndarray, scores: np.ndarray, d: Point) -> Point:
-    """A longer d, while the objective falls: in the loss's tail, Newton's step stops short."""
+    """The best multiple of d, roughly. Where K d is known, a trial costs no product.
+
+    Newton's step stops short in the loss's tail, and overshoots from equal probabilities.
+    """
     linear, quadratic = np.vdot(beta, d.K_beta), abs(np.vdot(d.beta, d.K_beta))
 
     def objective(tau: float) -> float:
@@ -202,6 +216,7 @@ def _stretched(loss: LogLoss, beta: np.ndarray, scores: np.ndarray, d: Point) ->
         )
 
     tau, lowest = 1.0, objective(1.0)
-    while (trial := objective(_STRETCH * tau)) < lowest - _WORTH_STRETCHING * abs(lowest):
-        tau, lowest = _STRETCH * tau, trial
+    for factor in (_STRETCH, 1 / _STRETCH):
+        while (trial := objective(factor * tau)) < lowest - _WORTH_STRETCHING * abs(lowest):
+            tau, lowest = factor * tau, trial
     return Point(tau * d.beta, tau * d.K_beta, tau * d.bias)

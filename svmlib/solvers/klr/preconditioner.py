@@ -53,13 +53,14 @@ class Preconditioner:
         if self._ends[-1] == 0:
             return np.copy
         solve = positive_solver(self._inner_matrix(W))
+        L, classes = self._factors, range(len(self._factors))
 
         def woodbury(e: np.ndarray) -> np.ndarray:
             V = W.root(e)
             scale = np.abs(V).max() or 1.0  # single precision has a narrow range too
             by_class: np.ndarray = np.ascontiguousarray(V.T / scale, self.dtype)
-            w = solve(np.concatenate([v @ L for v, L in zip(by_class, self._factors)]))
-            scores = np.array([L @ w[span] for L, span in zip(self._factors, self._spans)], float)
+            w = solve(np.concatenate(parallel_map(lambda c: by_class[c] @ L[c], classes)))
+            scores = np.array(parallel_map(lambda c: L[c] @ w[self._spans[c]], classes), float)
             return e - W.root_transposed(scale * scores.T)
 
         return woodbury
