@@ -15,10 +15,12 @@ from scipy.spatial.distance import cdist
 from .._threads import slices
 from . import tables
 from .matrices import Gram, RowBlock
-from .split import sparse_distances
+from .split import FEWEST_COLUMNS, split_distances
 from .tables import Table
 
 InPlace = Callable[[np.ndarray], np.ndarray]
+Cells = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""For each of some changes to a table: the column, the old value and the new value."""
 
 _LOWEST_EXPONENT = -600  # below it, subnormal numbers would slow every later product
 _COMPARISONS_AT_ONCE = 2**16  # their results stay in the processor's cache
@@ -64,10 +66,6 @@ class ColumnwiseGram(DistanceGram):
         super().__init__(X, Y)
         self._formula, self._costs, self._squared = formula, costs, squared
 
-    def _set_rows(self, X: Table) -> None:
-        super()._set_rows(X)
-        self.compiled |= math.prod(self.shape) * X.shape[1] > _DIFFERENCES_WORTH_COMPILING
-
     def row_block_of(self, points: Table, dtype: type = np.float64) -> RowBlock:
         return lambda columns: self.values_at(self.distances(points, self.Y[columns]))
 
@@ -78,29 +76,33 @@ class ColumnwiseGram(DistanceGram):
     def distances(self, points: Table, others: Table) -> np.ndarray:
         (A, A_codes), (B, B_codes) = (split_codes(X, len(self._costs)) for X in (points, others))
         is_sparse = sparse.issparse(A) or sparse.issparse(B)
-        if not (self.compiled or is_sparse):
+        is_long = math.prod(self.shape) * A.shape[1] > _DIFFERENCES_WORTH_COMPILING
+        if not (self.compiled or is_sparse or is_long):
             total = cdist(A, B, "sqeuclidean" if self._squared else "cityblock")
             add_hamming(total, A_codes, B_codes, self._costs)
             return total
         from . import loops
 
         packed = np.ascontiguousarray
-        if is_sparse:
-            total = sparse_distances(A, B, self._squared)
+        # A few points do not repay a search of the others for zeros.
+        if is_sparse or min(A.shape) >= FEWEST_COLUMNS:
+            total = split_distances(A, B, self._squared)
         else:
             total = loops.summed_differences(packed(A), packed(B.T), self._squared)
         if len(self._costs):
             loops.add_hamming(total, packed(A_codes), packed(B_codes.T), self._costs)
         return total
 
-    def shares(self, columns: np.ndarray, values: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """What ``columns[s]`` adds to the distances between ``values[s]`` and ``others[s]``."""
-        result = others - values[:, None]
-        codes = columns + len(self._costs) - self.Y.shape[1]
-        of_codes = self._costs[codes[codes >= 0], None] * (result[codes >= 0] != 0)
-        (np.square if self._squared else np.abs)(result, out=result)
-        result[codes >= 0] = of_codes
-        return result
+    def move(self, distances: np.ndarray, cells: Cells, others: np.ndarray) -> None:
+        """Update row s of the distances for a change of one cell of its point.
+
+        ``others[s]`` holds the values of ``Y`` in that cell's column.
+        """
+        from .loops import replace_shares
+
+        codes = cells[0] + len(self._costs) - self.Y.shape[1]
+        costs = np.append(self._costs, -1)[np.maximum(codes, -1)]
+        replace_shares(distances, cells[1], cells[2], others, costs, self._squared)
 
 
 def split_codes(X: Table, n_codes: int) -> tuple[Table, np.ndarray]:

@@ -137,6 +137,30 @@ def hamming_sums(H: np.ndarray, A: np.ndarray, B_T: np.ndarray) -> np.ndarray:
     return result
 
 
+@compiled()
+def replace_shares(
+    total: np.ndarray,
+    old: np.ndarray,
+    new: np.ndarray,
+    B: np.ndarray,
+    costs: np.ndarray,
+    squared: bool,
+) -> None:
+    """In the distances ``total[s]``, a point's cell goes from ``old[s]`` to ``new[s]``.
+
+    ``B[s]`` has the others' cells. They are codes that cost ``costs[s]``, or numbers if it is −1.
+    """
+    for s in range(len(total)):
+        own, b, before, after, cost = total[s], B[s], old[s], new[s], costs[s]
+        for m in range(len(own)):
+            e0, e1 = before - b[m], after - b[m]
+            if cost >= 0:
+                change = (cost if e1 else 0.0) - (cost if e0 else 0.0)
+            else:
+                change = e1 * e1 - e0 * e0 if squared else abs(e1) - abs(e0)
+            own[m] = abs(own[m] + change)  # rounding can pass 0
+
+
 def exp_in_place(tile: np.ndarray) -> None:
     """``exp`` of a contiguous tile of arguments that are at most 0, in loops that vectorize.
 

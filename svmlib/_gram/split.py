@@ -1,9 +1,10 @@
-"""Sums over the columns of a table that is mostly zeros, in a time that follows its other cells.
+"""Sums over the columns of a table with many zeros, by matrix products.
 
 Two rows need comparing only in the columns where neither is 0, since the rest of their distance
 follows from their norms: ``(a − b)² = a² + b² − 2 a b`` and ``|a − b| = |a| + |b| − 2 overlap``.
-That is a product of sparse matrices. It serves the *thin* columns, and the *full* ones stay dense.
-A table without zeros is the case of no thin columns.
+For *thin* columns, which are mostly 0, that is a product of sparse matrices. For *flags*, which
+have one value beside 0, the overlap is ``a sign(b)``: a product of dense ones. Other columns are
+*full*, and their differences are formed one by one.
 """
 
 from functools import cached_property
@@ -15,101 +16,106 @@ from .._threads import slices
 from . import tables
 from .tables import Table
 
-# A pair of stored entries costs as much as some fifty pairs of cells in a dense column.
-_THIN = 1 / 8
-_FEWEST_THIN = 64  # fewer columns do not repay a second pass over the pairs
-_CANCELLED = 1e-4  # of two rows' norms; a smaller distance has lost four digits
-
-
-def thin_columns(X: Table) -> np.ndarray:
-    """Whether each column is worth keeping sparse. It depends on the values alone."""
-    is_thin = tables.n_filled(X) <= _THIN * X.shape[0]
-    return is_thin & (is_thin.sum() >= _FEWEST_THIN)
+_THIN = 1 / 8  # a pair of stored entries costs as much as some fifty pairs of cells in an array
+FEWEST_COLUMNS = 64  # of a kind; fewer do not repay another pass over the pairs
+_CANCELLED = 1e-4  # of a row's norm; a smaller distance has lost four digits
 
 
 class Split:
-    """Rows, as a dense array of their full columns and a sparse matrix of their thin ones."""
+    """Some rows, with their columns sorted by kind. ``split_up`` makes it."""
 
-    def __init__(self, full: np.ndarray, thin: sparse.csr_array) -> None:
-        self.full, self.thin = full, thin
-
-    @classmethod
-    def of(cls, X: Table, is_thin: np.ndarray) -> "Split":
-        full, thin = X[:, np.flatnonzero(~is_thin)], X[:, np.flatnonzero(is_thin)]
-        return cls(np.ascontiguousarray(tables.dense(full)), sparse.csr_array(thin))
+    def __init__(self, full: np.ndarray, flags: np.ndarray, thin: sparse.csr_array) -> None:
+        self.full, self.flags, self.thin = full, flags, thin
 
     @property
     def entries(self) -> np.ndarray:
-        """The cells of ``full``, row after row, and then those that ``thin`` stores."""
-        return np.concatenate([self.full.ravel(), self.thin.data])
+        """The cells of ``full`` and of ``flags``, row after row, and those that ``thin`` stores."""
+        return _joined(self.full, self.flags, self.thin.data)
 
     def with_entries(self, entries: np.ndarray) -> "Split":
-        full, thin = np.split(entries, [self.full.size])
-        pattern = self.thin.indices, self.thin.indptr
-        return Split(
-            full.reshape(self.full.shape), sparse.csr_array((thin, *pattern), self.thin.shape)
-        )
+        """Zeros must stay zeros, and flags must stay flags."""
+        full, flags, thin = np.split(entries, np.cumsum([self.full.size, self.flags.size]))
+        matrix = sparse.csr_array((thin, self.thin.indices, self.thin.indptr), self.thin.shape)
+        return Split(full.reshape(self.full.shape), flags.reshape(self.flags.shape), matrix)
 
-    def per_entry(self, of_rows: np.ndarray) -> np.ndarray:
-        """For each of the ``entries``, the number of its row in ``of_rows`` (N,)."""
-        counts = self.full.shape[1], np.diff(self.thin.indptr)
-        return np.concatenate([np.repeat(of_rows, count) for count in counts])
+    def by_row(self, values: np.ndarray) -> np.ndarray:
+        """For each of the ``entries``, the value of its row."""
+        counts = self.full.shape[1], self.flags.shape[1], np.diff(self.thin.indptr)
+        return _joined(*(np.repeat(values, count) for count in counts))
+
+    def by_column(self, values: np.ndarray) -> np.ndarray:
+        """For each of the ``entries``, the value of its column."""
+        full, flags, thin = np.split(values, np.cumsum([self.full.shape[1], self.flags.shape[1]]))
+        n_rows = len(self.full)
+        return _joined(np.tile(full, n_rows), np.tile(flags, n_rows), thin[self.thin.indices])
 
     def distances(self, other: "Split", squared: bool) -> np.ndarray:
         """``Σ_j |A[n, j] − B[m, j]|``, or the sum of squares, with these rows as A."""
-        from .loops import add_shared, summed_differences
+        from .loops import summed_differences
 
         total = summed_differences(self.full, other._full_T, squared)
-        if self.thin.nnz or other.thin.nnz:
-            total += self._norms(squared)[:, None]
-            total += other._norms(squared)
-            add_shared(total, self._by_row, other._by_column, total.dtype.type(-2), squared)
+        if self.flags.size or self.thin.shape[1]:
+            total += self.norms(squared)[:, None]
+            total += other.norms(squared)
+            self._add_shared(total, other, -2.0, squared)
             np.abs(total, out=total)  # rounding can pass 0
         return total
 
+    def norms(self, squared: bool) -> np.ndarray:
+        """Each row's distance from 0 in the flags and the thin columns."""
+        parts = abs(self.flags), abs(self.thin)
+        return sum((part**2 if squared else part).sum(axis=1) for part in parts)
+
     def inner_products(self) -> np.ndarray:
         """Of each row with each."""
-        from .loops import add_shared
-
         total = self.full @ self.full.T
-        if self.thin.nnz:
-            add_shared(total, self._by_row, self._by_column, total.dtype.type(1), True)
+        self._add_shared(total, self, 1.0, products=True)
         return total
 
     def weighted_sums(self, H: np.ndarray) -> np.ndarray:
         """``Σ_m H[n, m] A[m, j]``, for each of the ``entries`` (n, j)."""
-        return np.concatenate([(H @ self.full).ravel(), self._shared_sums(H, True)])
+        return _joined(H @ self.full, H @ self.flags, self._shared_sums(H, products=True))
 
     def signed_sums(self, H: np.ndarray) -> np.ndarray:
         """``Σ_m H[n, m] sign(A[n, j] − A[m, j])``, for each of the ``entries`` (n, j)."""
         from .loops import signed_sums
 
-        of_thin = self._shared_sums(H, False)
-        if self.thin.nnz:  # as if all other rows were 0
-            of_thin += np.sign(self.thin.data) * np.repeat(H.sum(axis=1), np.diff(self.thin.indptr))
-        return np.concatenate([signed_sums(H, self.full, self._full_T).ravel(), of_thin])
+        # The sum as if all other rows were 0, and then what their entries change in it.
+        signs, totals = np.sign(self.flags), H @ np.ones(len(H), H.dtype)
+        of_flags = totals[:, None] * signs - H @ signs
+        of_thin = np.repeat(totals, np.diff(self.thin.indptr)) * np.sign(self.thin.data)
+        of_thin += self._shared_sums(H, products=False)
+        return _joined(signed_sums(H, self.full, self._full_T), of_flags, of_thin)
+
+    def _add_shared(self, total: np.ndarray, other: "Split", factor: float, products: bool) -> None:
+        """Add a multiple of the products, or of the overlaps, in all but the full columns."""
+        from .loops import add_shared
+
+        if self.flags.size:
+            total += factor * (self.flags @ (other.flags if products else np.sign(other.flags)).T)
+        if self.thin.nnz:  # a dense table need not wait for the loop to compile
+            add_shared(total, self._rows, other._columns, total.dtype.type(factor), products)
 
     def _shared_sums(self, H: np.ndarray, products: bool) -> np.ndarray:
         from .loops import shared_sums
 
-        if not self.thin.nnz:  # a dense table need not wait for the loop to compile
-            return self.thin.data
-        return shared_sums(H, self._by_row, self._by_column, products)
-
-    def _norms(self, squared: bool) -> np.ndarray:
-        return (self.thin.power(2) if squared else abs(self.thin)).sum(axis=1)
+        return shared_sums(H, self._rows, self._columns, products) if self.thin.nnz else H[0, :0]
 
     @cached_property
     def _full_T(self) -> np.ndarray:
         return np.ascontiguousarray(self.full.T)
 
     @cached_property
-    def _by_row(self) -> tuple[np.ndarray, ...]:
+    def _rows(self) -> tuple[np.ndarray, ...]:
         return _arrays(self.thin)
 
     @cached_property
-    def _by_column(self) -> tuple[np.ndarray, ...]:
+    def _columns(self) -> tuple[np.ndarray, ...]:
         return _arrays(self.thin.tocsc())
+
+
+def _joined(*parts: np.ndarray) -> np.ndarray:
+    return np.concatenate(parts, axis=None)
 
 
 def _arrays(X: sparse.csr_array | sparse.csc_array) -> tuple[np.ndarray, ...]:
@@ -117,14 +123,42 @@ def _arrays(X: sparse.csr_array | sparse.csc_array) -> tuple[np.ndarray, ...]:
     return X.indptr.astype(np.uint64), X.indices.astype(np.uint32), X.data
 
 
-def sparse_distances(A: Table, B: Table, squared: bool) -> np.ndarray:
+def thin_columns(X: Table) -> np.ndarray:
+    """Whether each column is worth keeping sparse. It depends on the values alone."""
+    return _if_many(tables.n_filled(X) <= _THIN * X.shape[0])
+
+
+def _if_many(chosen: np.ndarray) -> np.ndarray:
+    return chosen & (chosen.sum() >= FEWEST_COLUMNS)
+
+
+def split_up(*parts: Table) -> tuple[list[Split], np.ndarray]:
+    """Dense or sparse tables, all split alike, and the new order of their columns."""
+    is_thin = thin_columns(max(parts, key=tables.n_rows))
+    others, thin = np.flatnonzero(~is_thin), np.flatnonzero(is_thin)
+    arrays = [tables.dense(_with_columns(X, others)) for X in parts]
+    value = arrays[0].max(axis=0) + arrays[0].min(axis=0)
+    for A in arrays[1:]:
+        value = np.where(value != 0, value, A.max(axis=0) + A.min(axis=0))
+    is_flag = _if_many(np.all([((X == 0) | (value == X)).all(axis=0) for X in arrays], axis=0))
+    full, flags = np.flatnonzero(~is_flag), np.flatnonzero(is_flag)
+    splits = [
+        Split(A.take(full, axis=1), A.take(flags, axis=1), sparse.csr_array(_with_columns(X, thin)))
+        for X, A in zip(parts, arrays)
+    ]
+    return splits, np.concatenate([others[full], others[flags], thin])
+
+
+def _with_columns(X: Table, columns: np.ndarray) -> Table:
+    return X if len(columns) == X.shape[1] else X[:, columns]
+
+
+def split_distances(A: Table, B: Table, squared: bool) -> np.ndarray:
     """As ``Split.distances``, for any two tables. Close points keep their digits."""
-    A, B = sparse.csr_array(A), sparse.csr_array(B)
-    is_thin = thin_columns(A if A.shape[0] > B.shape[0] else B)
-    left, right = Split.of(A, is_thin), Split.of(B, is_thin)
+    left, right = split_up(A, B)[0]
     total = left.distances(right, squared)
-    n, m = np.nonzero(total < _CANCELLED * left._norms(squared)[:, None])
-    for pairs in slices(len(n), max(A.shape[0], B.shape[0])):
-        steps = A[n[pairs]] - B[m[pairs]]
-        total[n[pairs], m[pairs]] = (steps.power(2) if squared else abs(steps)).sum(axis=1)
+    n, m = np.divmod(np.flatnonzero(total < _CANCELLED * left.norms(squared)[:, None]), B.shape[0])
+    for pairs in slices(len(n), max(total.shape)):
+        steps = abs(sparse.csr_array(A[n[pairs]]) - sparse.csr_array(B[m[pairs]]))
+        total[n[pairs], m[pairs]] = (steps**2 if squared else steps).sum(axis=1)
     return total

@@ -57,7 +57,7 @@ def test_sparse_features_give_the_model_that_dense_ones_would(monkeypatch):
     X, y = awkward(150)
     frame = pd.DataFrame(X).rename(columns=str).assign(text=list("abc") * 80)
     model = Quick().fit(frame, y)
-    monkeypatch.setattr("svmlib._gram.split._FEWEST_THIN", 10**6)
+    monkeypatch.setattr("svmlib._gram.split.FEWEST_COLUMNS", 10**6)
     plain = Quick().fit(frame, y)
     assert sparse.issparse(model.support_vectors_)
     assert not sparse.issparse(plain.support_vectors_)

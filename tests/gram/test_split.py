@@ -1,39 +1,47 @@
 """Sums over full and thin columns, against the same sums over a dense array."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from svmlib._gram.split import Split, sparse_distances, thin_columns
+from svmlib._gram.split import split_distances, split_up
 
 rng = np.random.default_rng(0)
-X = rng.normal(size=(90, 120)).round(1) * (rng.random((90, 120)) < np.linspace(0, 0.6, 120) ** 3)
+NUMBERS = rng.normal(size=(90, 120)).round(1) * (
+    rng.random((90, 120)) < np.linspace(0, 0.6, 120) ** 3
+)
+X = np.hstack([(rng.random((90, 70)) < 0.5) * rng.normal(size=70), NUMBERS])
 METRICS = [(False, "cityblock"), (True, "sqeuclidean")]
 
 
 @pytest.mark.parametrize(("squared", "metric"), METRICS)
 def test_distances_are_scipys(squared, metric):
-    assert 64 < thin_columns(X).sum() < 115
-    for A in (X[:7], sparse.csr_array(X[:7])):
-        assert_allclose(sparse_distances(A, sparse.csr_array(X), squared), cdist(X[:7], X, metric))
+    new = X[:7].copy()
+    new[0, :3] = 0.25  # these columns are flags no more
+    for A, B in product((new, sparse.csr_array(new)), (X, sparse.csr_array(X))):
+        assert_allclose(split_distances(A, B, squared), cdist(new, X, metric))
 
 
 @pytest.mark.parametrize(("squared", "metric"), METRICS)
 def test_close_points_keep_their_digits(squared, metric):
     A = 1e7 * X
-    B = A + 1e-3 * (A != 0)
-    assert_allclose(sparse_distances(sparse.csr_array(A), B, squared), cdist(A, B, metric), 1e-10)
+    B = A + 1e-3 * (A != 0) * (np.arange(190) >= 70)
+    assert_allclose(split_distances(sparse.csr_array(A), B, squared), cdist(A, B, metric), 1e-10)
 
 
 def test_products_and_gradients_are_those_of_the_dense_table():
-    is_thin, H = thin_columns(X), rng.normal(size=(90, 90))
-    split = Split.of(sparse.csr_array(X), is_thin)
+    (split,), order = split_up(sparse.csr_array(X))
+    assert min(split.full.size, split.flags.size, split.thin.nnz) > 0
+    H = rng.normal(size=(90, 90))
 
     def at_entries(table):
-        return np.append(table[:, ~is_thin], table[:, is_thin][X[:, is_thin] != 0])
+        return table[split.by_row(np.arange(90)), split.by_column(order)]
 
+    assert np.count_nonzero(split.entries) == np.count_nonzero(X)
     assert_allclose(split.entries, at_entries(X))
     assert_allclose(split.inner_products(), X @ X.T, atol=1e-12)
     assert_allclose(split.weighted_sums(H), at_entries(H @ X), atol=1e-12)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from ..._gram import tables
-from ..._gram.split import Split, thin_columns
+from ..._gram.split import thin_columns
 from ..training_set import TrainingSet
 from .interpolation import parents_of
 from .neighbours import across_borders, has_clusters, near_copies, nearest_rows, neighbourhoods
@@ -115,10 +115,11 @@ def encoded_dependence(
     is_thin = thin_columns(rows) & ~is_category
     if not is_thin.any():
         return dependence_of(tables.dense(rows), labels, weight, is_category)
-    split, columns = Split.of(rows, is_thin), np.flatnonzero(~is_thin)
-    sizes = abs(split.thin).max(axis=0).toarray()
-    projected = _projected(tables.entrywise(lambda values, j: values / sizes[j], split.thin))
-    table, is_code = np.hstack([split.full, projected]), np.pad(is_category[columns], (0, _WIDTH))
+    columns, thin = np.flatnonzero(~is_thin), sparse.csr_array(rows[:, np.flatnonzero(is_thin)])
+    sizes = abs(thin).max(axis=0).toarray()
+    projected = _projected(tables.entrywise(lambda values, j: values / sizes[j], thin))
+    table = np.hstack([tables.dense(rows[:, columns]), projected])
+    is_code = np.pad(is_category[columns], (0, _WIDTH))
     found = dependence_of(table, labels, weight, is_code, len(columns))
     return found._replace(
         row_numbers=tuple(int(columns[j]) for j in found.row_numbers if j < len(columns))

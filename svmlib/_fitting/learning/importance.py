@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from ..._gram import tables
-from ..._gram.distance import ColumnwiseGram
+from ..._gram.distance import Cells, ColumnwiseGram
 from ..._gram.tables import Table
 from ..._model import links
 from ..._model.expansion import Expansion
@@ -27,11 +27,8 @@ _USUAL_ROWS, _MOST_ROWS = 500, 4000  # the importances are means over so many ra
 # often for the factors. For each of these, the swaps may compute a share of a kernel value.
 _BLOCK_ROWS, _WORK_OF_FACTORS, _SHARE_OF_LEARNING = 1000, 100, 0.4
 _SHARE_OF_PILOT = 1 / 3  # of the swaps find the columns that matter, which get the other swaps
-_ROWS_AT_ONCE = 128  # enough to repay preparing the vectors
-_VALUES_AT_ONCE = 2**15  # so that they stay in the processor's cache
-
-Cells = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""For each swap: a feature, or −1 for none; its old value; and its new value."""
+_ROWS_AT_ONCE = 256  # enough to repay preparing the vectors
+_VALUES_AT_ONCE = 2**17  # so that they stay in the processor's cache
 
 
 class Swaps(NamedTuple):
@@ -74,7 +71,7 @@ def importances(
     place = np.arange(len(swaps.rows)) - (np.cumsum(counts) - counts)[swaps.columns]
     done, sums, change = np.zeros(n_columns), np.zeros(n_columns), counts.astype(float)
     for share in (1.0,) if len(place) <= affordable else (_SHARE_OF_PILOT, 1 - _SHARE_OF_PILOT):
-        quota = done + np.ceil(share * affordable * change / (change.sum() or 1))
+        quota = np.maximum(done + np.round(share * affordable * change / (change.sum() or 1)), 1)
         chosen = swaps.part((done[swaps.columns] <= place) & (place < quota[swaps.columns]))
         squares = _squared_changes(partial(swapped_scores, expansion), chosen, progress, share)
         sums += np.bincount(chosen.columns, squares, n_columns)
@@ -87,8 +84,8 @@ def _swaps_that_change(kernel: TableKernel, own: Table, other: Table) -> Swaps:
     """From positions. They are sorted by column, and then by row."""
     rows, variables = (own != other).nonzero()
     column_of = np.array([variable.column for variable in kernel.encoder.variables], int)
-    cells = np.unique(column_of[variables] * own.shape[0] + rows)
-    columns, rows = np.divmod(cells, own.shape[0])
+    cells = np.sort(column_of[variables] * own.shape[0] + rows)
+    columns, rows = np.divmod(cells[np.diff(cells, prepend=-1) > 0], own.shape[0])
     return Swaps(kernel.features(own), kernel.features(other), rows, columns)
 
 
@@ -121,14 +118,14 @@ def swapped_scores(expansion: Expansion, swaps: Swaps) -> np.ndarray:
         own, other, vectors = map(term.kernel.transform, (*swaps[:2], expansion.vectors))
         beta, gram = term.scale * expansion.beta.T, term.kernel.kernel.gram(own, vectors)
         layers = _layers(kernel.columns_of_features[term.kernel.columns], swaps.columns)
-        cells = [(j, own[swaps.rows, j], other[swaps.rows, j]) for j in layers]
+        cells = [(j, *((j >= 0) * X[swaps.rows, j] for X in (own, other))) for j in layers]
         if isinstance(gram, ColumnwiseGram):
             scores += _by_distances(gram, beta, swaps.rows, cells)
         else:  # the linear term
             w = vectors.T @ beta
             scores += (own @ w)[swaps.rows]
             for j, old, new in cells:
-                scores += ((j >= 0) * (new - old))[:, None] * w[j]
+                scores += (new - old)[:, None] * w[j]
     return scores
 
 
@@ -152,16 +149,13 @@ def _by_distances(
     gram.compiled = True  # learning has loaded Numba
     distances, by_feature = gram.distances(gram.X, gram.Y), _transposed(gram.Y)
     result = np.empty((len(rows), beta.shape[1]))
-    for part in slices(len(rows), max(_VALUES_AT_ONCE // len(beta), 16)):
+    for part in slices(len(rows), max(_VALUES_AT_ONCE // len(beta), 1)):
         checkpoint()
         moved = distances[rows[part]]
-        for layer in cells:
-            exists = layer[0][part] >= 0
-            chosen = slice(None) if exists.all() else exists  # a slice makes no copy
-            j, old, new = (array[part][chosen] for array in layer)
-            theirs = tables.dense(by_feature[j])
-            moved[chosen] += gram.shares(j, new, theirs) - gram.shares(j, old, theirs)
-        result[part] = gram.values_at(np.abs(moved, out=moved)) @ beta  # rounding can pass 0
+        for j, old, new in cells:
+            if (j[part] >= 0).any():
+                gram.move(moved, (j[part], old[part], new[part]), tables.dense(by_feature[j[part]]))
+        result[part] = gram.values_at(moved) @ beta
     return result
 
 

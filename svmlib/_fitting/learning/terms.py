@@ -19,7 +19,7 @@ from scipy import sparse
 
 from ..._budget import at_once
 from ..._gram import tables
-from ..._gram.split import Split, thin_columns
+from ..._gram.split import Split, split_up
 from ..._gram.tables import Table
 from ..._threads import slices
 from ...kernels import Kernel, Laplacian, Matern
@@ -93,11 +93,8 @@ class Term:
     def layout(self, positions: Table) -> Layout:
         """From the encoder's positions (n_rows, n_variables)."""
         numbers, codes = positions[:, : len(self._knots)], positions[:, len(self._knots) :]
-        is_thin = thin_columns(numbers)
-        split = Split.of(numbers, is_thin)
-        of_full, of_thin = np.flatnonzero(~is_thin), np.flatnonzero(is_thin)
-        owners = np.append(np.tile(of_full, len(split.full)), of_thin[split.thin.indices])
-        below, beyond = self._knots.beside(split.entries, owners)
+        (split,), order = split_up(numbers)
+        below, beyond = self._knots.beside(split.entries, split.by_column(order))
         interpolation = _interpolation(below, beyond, len(self._rises))
         return Layout(split, interpolation, np.array(tables.dense(codes), np.float32, order="C"))
 
@@ -211,7 +208,7 @@ class Smooth(Term):
 
         def backward(G: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             H = G * t
-            pull = U.weighted_sums(H) - U.per_entry(H.sum(axis=1)) * U.entries
+            pull = U.weighted_sums(H) - U.by_row(H.sum(axis=1)) * U.entries
             return 10 / 3 * pull, -by_log_cost(H) / 3
 
         return K, backward
