@@ -63,8 +63,8 @@ class Split:
 
     def norms(self, squared: bool) -> np.ndarray:
         """Each row's distance from 0 in the flags and the thin columns."""
-        parts = abs(self.flags), abs(self.thin)
-        return sum((part**2 if squared else part).sum(axis=1) for part in parts)
+        flags, thin = (part**2 if squared else abs(part) for part in (self.flags, self.thin))
+        return flags.sum(axis=1) + thin.sum(axis=1)
 
     def inner_products(self) -> np.ndarray:
         """Of each row with each."""

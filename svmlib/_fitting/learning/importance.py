@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from scipy import sparse
 
+from ..._budget import at_once
 from ..._gram import tables
 from ..._gram.distance import Cells, ColumnwiseGram
 from ..._gram.tables import Table
@@ -22,7 +23,8 @@ from ...learned_kernel.kernel import TableKernel
 from ..progress import Progress
 from .sample import Sample
 
-_USUAL_ROWS, _MOST_ROWS = 500, 4000  # the importances are means over so many random rows
+_FEWEST_ROWS, _USUAL_ROWS, _MOST_ROWS = 64, 500, 4000  # the importances are means over so many
+_MOST_CELLS, _BYTES_OF_A_CELL = 2**20, 200  # filled ones of those rows, with features and swaps
 # Learning works on every pair of a block's rows: once for each filled cell of a row, and about this
 # often for the factors. For each of these, the swaps may compute a share of a kernel value.
 _BLOCK_ROWS, _WORK_OF_FACTORS, _SHARE_OF_LEARNING = 1000, 100, 0.4
@@ -58,9 +60,7 @@ def importances(
     """
     n_rows, n_columns = len(rows.weight), len(kernel.encoder.formats)
     n_filled = max(tables.n_filled(rows.positions).sum() / n_rows, 1)
-    # It takes more rows to meet the values of a sparse column.
-    wanted = min(_USUAL_ROWS * rows.positions.shape[1] / n_filled, n_rows, _MOST_ROWS)
-    shape = 2, max(int(wanted), _USUAL_ROWS)
+    shape = 2, _n_draws(n_rows, rows.positions.shape[1], n_filled)
     drawn = np.random.default_rng(seed).choice(n_rows, shape, p=rows.weight / rows.weight.sum())
     swaps = _swaps_that_change(kernel, *(rows.positions[each] for each in drawn))
     work_of_learning = min(n_rows, _BLOCK_ROWS) ** 2 * (n_filled + _WORK_OF_FACTORS)
@@ -78,6 +78,13 @@ def importances(
         done = np.minimum(quota, counts)
         change = sums * counts / np.maximum(done, 1)
     return change / change.sum() if change.any() else np.full(n_columns, 1 / n_columns)
+
+
+def _n_draws(n_rows: int, n_variables: int, n_filled: float) -> int:
+    """It takes more rows to meet the values of sparse columns, and long rows leave room for few."""
+    wanted = max(min(_USUAL_ROWS * n_variables / n_filled, n_rows, _MOST_ROWS), _USUAL_ROWS)
+    room = at_once(_MOST_CELLS, _BYTES_OF_A_CELL) / n_filled
+    return max(int(min(wanted, room, n_rows**2 / 4)), _FEWEST_ROWS)  # few rows make few pairs
 
 
 def _swaps_that_change(kernel: TableKernel, own: Table, other: Table) -> Swaps:
@@ -113,17 +120,17 @@ def _squared_changes(
 def swapped_scores(expansion: Expansion, swaps: Swaps) -> np.ndarray:
     """The scores (n_swaps, n_scores) of each swap's row. The kernel is a ``TableKernel``."""
     kernel = cast(TableKernel, expansion.kernel)
-    scores = np.tile(expansion.bias, (len(swaps.rows), 1))
+    rows, scores = swaps.rows, np.tile(expansion.bias, (len(swaps.rows), 1))
     for term in _terms_of(kernel.kernel):
         own, other, vectors = map(term.kernel.transform, (*swaps[:2], expansion.vectors))
         beta, gram = term.scale * expansion.beta.T, term.kernel.kernel.gram(own, vectors)
         layers = _layers(kernel.columns_of_features[term.kernel.columns], swaps.columns)
-        cells = [(j, *((j >= 0) * X[swaps.rows, j] for X in (own, other))) for j in layers]
+        cells = [(j, (j >= 0) * own[rows, j], (j >= 0) * other[rows, j]) for j in layers]
         if isinstance(gram, ColumnwiseGram):
-            scores += _by_distances(gram, beta, swaps.rows, cells)
+            scores += _by_distances(gram, beta, rows, cells)
         else:  # the linear term
             w = vectors.T @ beta
-            scores += (own @ w)[swaps.rows]
+            scores += (own @ w)[rows]
             for j, old, new in cells:
                 scores += (new - old)[:, None] * w[j]
     return scores
