@@ -91,6 +91,37 @@ def test_no_fold_trains_on_a_child_of_a_held_out_row(decimals):
         assert not fold.test[400:].any()
 
 
+@pytest.mark.parametrize("n_rows", [600, 6000])
+@pytest.mark.parametrize("way", ["zeros", "equal columns", "grades"])
+def test_parallel_lines_in_one_class_are_no_interpolation(way, n_rows):
+    rng = np.random.default_rng(0)
+    X, y = rng.lognormal(size=(n_rows, 9)), rng.random(n_rows) < 0.4
+    is_odd = y & (rng.random(n_rows) < 0.7)
+    if way == "zeros":
+        X[is_odd, 1:] = 0
+    elif way == "equal columns":  # a fraud empties the account
+        X[is_odd, 1], X[is_odd, 2:] = X[is_odd, 0], 0
+    else:  # nearly all of a healthy row's grades are the lowest
+        X = rng.integers(30, size=X.shape) * (~y[:, None] | (rng.random(X.shape) < 0.1))
+    assert search(X, y).found in ("rows", "copies")
+
+
+def test_an_income_that_is_often_round_marks_no_subjects():
+    rng = np.random.default_rng(0)
+    X, unit = rng.normal(size=(4000, 4)), rng.choice([1, 10, 500], 4000, p=[0.4, 0.35, 0.25])
+    income = unit * (rng.lognormal(7.6, 0.3, 4000) / unit).round()
+    y = (unit > 1) ^ (rng.random(4000) < 0.05)
+    assert search(np.c_[X, income**0.9], y).found == "rows"
+
+
+def test_a_score_of_two_answers_marks_no_subjects():
+    rng = np.random.default_rng(0)
+    answers, X = rng.integers(6, size=(4000, 2)), rng.normal(size=(4000, 2))
+    leaning = answers @ [1, -1] + rng.normal(size=4000)
+    y = leaning + 0.3 * rng.logistic(size=4000) > 0
+    assert search(np.c_[X, answers, leaning, answers @ [1, 1.37]], y).found == "rows"
+
+
 def test_survey_answers_are_one_observation_each_whatever_their_weight():
     rng = np.random.default_rng(0)
     X, y = rng.integers(4, size=(1000, 4)), rng.random(1000) < 0.4

@@ -17,6 +17,10 @@ _FEWEST_PROBES, _ROWS_FOR_A_PROBE, _ROWS_FOR_A_NEIGHBOUR = 40, 12, 40
 # A class was oversampled if this share and this number of its rows lie on segments, and this many
 # times the share in the class with the fewest, which shows what chance does.
 _LEAST_SHARE, _FEWEST_ROWS, _TIMES_CHANCE = 0.1, 5, 5
+_MOST_PARALLEL = 0.1  # of a class's segments; even six real rows have fifteen between them
+# Rounded points in a segment's bounding box, for each that is on it. With fewer, chance hits it.
+_FEWEST_BESIDE = 20
+_MOST_COMPARED = 100  # segments; they show that share well enough
 _PAIRS_IN_A_ROUND, _PAIRS_AT_ONCE = 5e7, 2**19  # of candidate ends; they bound time and memory
 _ROUNDS = 3  # each drops the rows that the last found, which brings the ends of a segment nearer
 
@@ -48,14 +52,34 @@ def parents_of(points: Points, labels: np.ndarray, nearest: Nearest) -> np.ndarr
 def _oversampled_classes(digits: np.ndarray, labels: np.ndarray, nearest: Nearest) -> np.ndarray:
     """Chance puts rows on segments too, but in every class, and more rows beside them."""
     others = nearest.others[:, : max(len(labels) // _ROWS_FOR_A_NEIGHBOUR, 8)]
-    offset, own = _between(digits, nearest.rows, others)[0], labels[nearest.rows]
+    (offset, pair), own = _between(digits, nearest.rows, others), labels[nearest.rows]
     n_on = np.bincount(own, offset < 1)
     if n_on.max() < _FEWEST_ROWS:
         return np.empty(0, int)
     n_probes, n_near = np.bincount(own), np.bincount(own, offset < 2**2)
     share = n_on / np.maximum(n_probes, 1)
     least = max(_LEAST_SHARE, _TIMES_CHANCE * share[n_probes >= _FEWEST_ROWS].min())
-    return np.flatnonzero((share >= least) & (n_on >= _FEWEST_ROWS) & (n_on > 3 * (n_near - n_on)))
+    found = np.flatnonzero((share >= least) & (n_on >= _FEWEST_ROWS) & (n_on > 3 * (n_near - n_on)))
+    segments = digits[pair[0]] - digits[pair[1]]
+    return found[[_point_every_way(segments[(offset < 1) & (own == label)]) for label in found]]
+
+
+def _point_every_way(segments: np.ndarray) -> bool:
+    """Whether most of the segments (S, d) are parallel to no axis, and to few others.
+
+    Real rows lie on lines too, if they differ in just one column or in two that are proportional,
+    perhaps in one class only. But such lines are parallel, and those between neighbours are not.
+    """
+    others = segments[:: len(segments) // _MOST_COMPARED + 1]
+    uu, vv = (segments**2).sum(axis=1)[:, None], (others**2).sum(axis=1)
+    shorter = np.minimum(uu, vv)
+    off_line = shorter - (segments @ others.T) ** 2 / np.maximum(uu, vv)
+    # Both ends are rounded, which moves a segment up to twice as far as a row.
+    is_parallel = off_line < np.minimum(_SINE**2 * shorter, 2**2 * segments.shape[1] / 2)
+    is_rare = is_parallel.sum(axis=1) <= max(_MOST_PARALLEL * len(others), _FEWEST_ROWS)
+    sides = 1 + np.abs(segments)
+    is_oblique = sides.prod(axis=1) / sides.max(axis=1) > _FEWEST_BESIDE
+    return bool(np.mean(is_rare & is_oblique) > 0.5)
 
 
 def _ends(digits: np.ndarray, Z: np.ndarray) -> np.ndarray:

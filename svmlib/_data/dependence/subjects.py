@@ -14,12 +14,16 @@ _LEAST_TIED = 0.5  # of the rows must repeat the value of another
 _LARGEST = 0.1  # no subject has more of the rows; such a value means "none" or "usual"
 _ROWS_OF_SEVERAL = 6  # a value with fewer rows is not shared by several subjects
 _SURE = 4.0  # standard errors; chance gives that to one column in 30,000
+_DOUBT = 2.0  # standard errors against a column; even the weakest subjects give that once in 40
 # The shares of a variance that the subject must explain: of the label, and of some other column.
 _OF_LABELS, _OF_A_COLUMN = 0.2, 0.15
 _LEAST_EFFECT = 0.4  # of the label's share times a row's companions; less leaks too little
 _TIMES_ANY = 3.0  # what near rows gain over any two, if three subjects share each value
 # An ordinary category is related to a few columns too. A subject shows in many.
 _OF_ALL_COLUMNS = 0.2
+# Strangers share round values, as of an income. A row's own value then has this many times the rows
+# of the average value. Subjects who leave at random give at most 2.
+_HEAPED = 4.0
 
 Triples = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -41,8 +45,12 @@ def subject_column(points: Points, labels: np.ndarray, nearest: Nearest) -> int 
         comparisons, of_the_value = [_any_triples(rank, size, most)], np.inf
         if n_rows >= _ROWS_OF_SEVERAL * len(size):
             comparisons.append(_nearest_triples(rank, size, most, nearest))
-        for row, same, next_one in comparisons:
-            gain = (labels[row] != labels[next_one]) * 1.0 - (labels[row] != labels[same])
+        gains = [_gain(labels, *triples) for triples in comparisons]
+        # If near rows clearly gain too little, other columns explain what the value seems to. So it
+        # is with a score that was computed from a few answers.
+        if len(gains) > 1 and significance(_OF_LABELS * by_chance - gains[1]) > _DOUBT:
+            continue
+        for (row, same, next_one), gain in zip(comparisons, gains):
             share, sure = gain.sum() / max(len(gain), 1) / by_chance, float(significance(gain))
             # If near rows gain far more than any two, the value has no effect of its own.
             is_mark = not points.is_category[column] and share > _TIMES_ANY * of_the_value
@@ -54,6 +62,13 @@ def subject_column(points: Points, labels: np.ndarray, nearest: Nearest) -> int 
                 best, most_sure = int(column), sure
             of_the_value = share
     return best
+
+
+def _gain(
+    labels: np.ndarray, row: np.ndarray, same: np.ndarray, next_one: np.ndarray
+) -> np.ndarray:
+    """1 where only the row with the same value shares the label, and −1 where only the other."""
+    return (labels[row] != labels[next_one]) * 1.0 - (labels[row] != labels[same])
 
 
 def _any_triples(rank: np.ndarray, size: np.ndarray, most: int) -> Triples:
@@ -86,7 +101,9 @@ def _shows_elsewhere(
     points: Points, column: int, row: np.ndarray, same: np.ndarray, next_one: np.ndarray
 ) -> bool:
     """Whether rows with the same value are alike in other columns too, as a subject's are."""
-    if not points.is_category[column] and not points.is_lattice(column):
+    size = np.bincount(points.ranks(column))
+    is_heaped = size @ size / size.sum() > _HEAPED * size.mean()
+    if not (points.is_category[column] or points.is_lattice(column) or is_heaped):
         return True  # so fine a measurement does not repeat by chance
     Z = np.delete(points.standardized, column, axis=1)
     gain = ((Z[row] - Z[next_one]) ** 2 - (Z[row] - Z[same]) ** 2) / 2
