@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from scipy import sparse
 
+from ..._budget import at_once
 from ..._gram import tables
-from ..._gram.distance import ColumnwiseGram
+from ..._gram.distance import Cells, ColumnwiseGram
 from ..._gram.tables import Table
 from ..._model import links
 from ..._model.expansion import Expansion
@@ -22,16 +23,14 @@ from ...learned_kernel.kernel import TableKernel
 from ..progress import Progress
 from .sample import Sample
 
-_USUAL_ROWS, _MOST_ROWS = 500, 4000  # the importances are means over so many random rows
+_FEWEST_ROWS, _USUAL_ROWS, _MOST_ROWS = 64, 500, 4000  # the importances are means over so many
+_MOST_CELLS, _BYTES_OF_A_CELL = 2**20, 200  # filled ones of those rows, with features and swaps
 # Learning works on every pair of a block's rows: once for each filled cell of a row, and about this
 # often for the factors. For each of these, the swaps may compute a share of a kernel value.
 _BLOCK_ROWS, _WORK_OF_FACTORS, _SHARE_OF_LEARNING = 1000, 100, 0.4
 _SHARE_OF_PILOT = 1 / 3  # of the swaps find the columns that matter, which get the other swaps
-_ROWS_AT_ONCE = 128  # enough to repay preparing the vectors
-_VALUES_AT_ONCE = 2**15  # so that they stay in the processor's cache
-
-Cells = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""For each swap: a feature, or −1 for none; its old value; and its new value."""
+_ROWS_AT_ONCE = 256  # enough to repay preparing the vectors
+_VALUES_AT_ONCE = 2**17  # so that they stay in the processor's cache
 
 
 class Swaps(NamedTuple):
@@ -61,9 +60,7 @@ def importances(
     """
     n_rows, n_columns = len(rows.weight), len(kernel.encoder.formats)
     n_filled = max(tables.n_filled(rows.positions).sum() / n_rows, 1)
-    # It takes more rows to meet the values of a sparse column.
-    wanted = min(_USUAL_ROWS * rows.positions.shape[1] / n_filled, n_rows, _MOST_ROWS)
-    shape = 2, max(int(wanted), _USUAL_ROWS)
+    shape = 2, _n_draws(n_rows, rows.positions.shape[1], n_filled)
     drawn = np.random.default_rng(seed).choice(n_rows, shape, p=rows.weight / rows.weight.sum())
     swaps = _swaps_that_change(kernel, *(rows.positions[each] for each in drawn))
     work_of_learning = min(n_rows, _BLOCK_ROWS) ** 2 * (n_filled + _WORK_OF_FACTORS)
@@ -74,7 +71,7 @@ def importances(
     place = np.arange(len(swaps.rows)) - (np.cumsum(counts) - counts)[swaps.columns]
     done, sums, change = np.zeros(n_columns), np.zeros(n_columns), counts.astype(float)
     for share in (1.0,) if len(place) <= affordable else (_SHARE_OF_PILOT, 1 - _SHARE_OF_PILOT):
-        quota = done + np.ceil(share * affordable * change / (change.sum() or 1))
+        quota = np.maximum(done + np.round(share * affordable * change / (change.sum() or 1)), 1)
         chosen = swaps.part((done[swaps.columns] <= place) & (place < quota[swaps.columns]))
         squares = _squared_changes(partial(swapped_scores, expansion), chosen, progress, share)
         sums += np.bincount(chosen.columns, squares, n_columns)
@@ -83,12 +80,19 @@ def importances(
     return change / change.sum() if change.any() else np.full(n_columns, 1 / n_columns)
 
 
+def _n_draws(n_rows: int, n_variables: int, n_filled: float) -> int:
+    """It takes more rows to meet the values of sparse columns, and long rows leave room for few."""
+    wanted = max(min(_USUAL_ROWS * n_variables / n_filled, n_rows, _MOST_ROWS), _USUAL_ROWS)
+    room = at_once(_MOST_CELLS, _BYTES_OF_A_CELL) / n_filled
+    return max(int(min(wanted, room, n_rows**2 / 4)), _FEWEST_ROWS)  # few rows make few pairs
+
+
 def _swaps_that_change(kernel: TableKernel, own: Table, other: Table) -> Swaps:
     """From positions. They are sorted by column, and then by row."""
     rows, variables = (own != other).nonzero()
     column_of = np.array([variable.column for variable in kernel.encoder.variables], int)
-    cells = np.unique(column_of[variables] * own.shape[0] + rows)
-    columns, rows = np.divmod(cells, own.shape[0])
+    cells = np.sort(column_of[variables] * own.shape[0] + rows)
+    columns, rows = np.divmod(cells[np.diff(cells, prepend=-1) > 0], own.shape[0])
     return Swaps(kernel.features(own), kernel.features(other), rows, columns)
 
 
@@ -116,19 +120,19 @@ def _squared_changes(
 def swapped_scores(expansion: Expansion, swaps: Swaps) -> np.ndarray:
     """The scores (n_swaps, n_scores) of each swap's row. The kernel is a ``TableKernel``."""
     kernel = cast(TableKernel, expansion.kernel)
-    scores = np.tile(expansion.bias, (len(swaps.rows), 1))
+    rows, scores = swaps.rows, np.tile(expansion.bias, (len(swaps.rows), 1))
     for term in _terms_of(kernel.kernel):
         own, other, vectors = map(term.kernel.transform, (*swaps[:2], expansion.vectors))
         beta, gram = term.scale * expansion.beta.T, term.kernel.kernel.gram(own, vectors)
         layers = _layers(kernel.columns_of_features[term.kernel.columns], swaps.columns)
-        cells = [(j, own[swaps.rows, j], other[swaps.rows, j]) for j in layers]
+        cells = [(j, (j >= 0) * own[rows, j], (j >= 0) * other[rows, j]) for j in layers]
         if isinstance(gram, ColumnwiseGram):
-            scores += _by_distances(gram, beta, swaps.rows, cells)
+            scores += _by_distances(gram, beta, rows, cells)
         else:  # the linear term
             w = vectors.T @ beta
-            scores += (own @ w)[swaps.rows]
+            scores += (own @ w)[rows]
             for j, old, new in cells:
-                scores += ((j >= 0) * (new - old))[:, None] * w[j]
+                scores += (new - old)[:, None] * w[j]
     return scores
 
 
@@ -152,16 +156,13 @@ def _by_distances(
     gram.compiled = True  # learning has loaded Numba
     distances, by_feature = gram.distances(gram.X, gram.Y), _transposed(gram.Y)
     result = np.empty((len(rows), beta.shape[1]))
-    for part in slices(len(rows), max(_VALUES_AT_ONCE // len(beta), 16)):
+    for part in slices(len(rows), max(_VALUES_AT_ONCE // len(beta), 1)):
         checkpoint()
         moved = distances[rows[part]]
-        for layer in cells:
-            exists = layer[0][part] >= 0
-            chosen = slice(None) if exists.all() else exists  # a slice makes no copy
-            j, old, new = (array[part][chosen] for array in layer)
-            theirs = tables.dense(by_feature[j])
-            moved[chosen] += gram.shares(j, new, theirs) - gram.shares(j, old, theirs)
-        result[part] = gram.values_at(np.abs(moved, out=moved)) @ beta  # rounding can pass 0
+        for j, old, new in cells:
+            if (j[part] >= 0).any():
+                gram.move(moved, (j[part], old[part], new[part]), tables.dense(by_feature[j[part]]))
+        result[part] = gram.values_at(moved) @ beta
     return result
 
 
