@@ -18,6 +18,7 @@ from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.pipeline import make_pipeline, make_union
 
 from svmlib import AutoKernelClassifier, KernelLogisticRegression, PlattSVM, SoftMarginSVM
+from svmlib._fitting.learning import wide
 from svmlib.export import onnx_inputs, to_onnx
 from svmlib.kernels import Laplacian, Matern
 
@@ -292,14 +293,19 @@ def test_an_imputer_does_not_take_a_level_of_the_learned_kernel_for_missing(agre
     agrees(model.fit(X, X["word"] == "pan"), X)
 
 
-def test_a_wide_table_has_a_linear_term(new, agrees):
+@pytest.mark.parametrize("n_terms", [1, 3])
+def test_the_linear_term_of_a_wide_table(n_terms, new, agrees, monkeypatch):
+    def only_that_many(loss, lam, terms, has_linear, real=wide.Candidate):
+        return real(loss if len(terms) + has_linear == n_terms else 1e9, lam, terms, has_linear)
+
     def widened(X):
-        more = np.random.default_rng(0).poisson(0.5, (len(X), 40))
+        more = np.random.default_rng(0).poisson(0.5, (len(X), 50))
         return X.join(pd.DataFrame(more).add_prefix("count "))
 
+    monkeypatch.setattr(wide, "Candidate", only_that_many)
     X, y = table(0)
     model = AutoKernelClassifier().fit(widened(X), y)
-    assert len(model.kernel_.heights) == 3
+    assert len(model.kernel_.heights) == n_terms
     agrees(model, widened(new))
 
 

@@ -1,16 +1,16 @@
 """Learning the kernel of a wide table, where thousands of widths can fit any labels.
 
 After a few steps of ``ascent.py``, leave-one-out says nothing about new rows: the kernel has seen
-the row that is left out. So the ascent runs within each fold, and rows that it has never seen choose
-how many steps it takes, whether the linear term joins or replaces its terms, and λ.
+the row that is left out. So the ascent runs within each fold, and rows that it has never seen
+choose how many steps it takes, whether the linear term joins or replaces its terms, and λ.
 
 The number of steps acts as the prior on the widths. With none, all columns matter a little, and
 with many, a few columns matter a lot.
 """
 
 import copy
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -72,12 +72,21 @@ def learn_wide_kernel(
     features = table_kernel(encoder, [linear]).features(sample.positions)
     K_linear = linear.scale * tables.inner_products(features, features)
     del features
-    best = Candidate(*_held_out(lambda fold: K_linear, sample, folds, options), [], True)
+
+    def judged(matrices: list[np.ndarray], terms: list[Term], has_linear: bool) -> Candidate:
+        return Candidate(*_held_out(matrices, sample, folds, options), terms, has_linear)
+
+    best = judged([K_linear] * len(folds), [], has_linear=True)
 
     start = [kind(encoder.variables, sample, method.warp_sd) for kind in method.terms]
-    layout, independent = start[0].layout(sample.positions), sample._replace(roles=sample.roles[:, :0])
+    layout, independent = (
+        start[0].layout(sample.positions),
+        sample._replace(roles=sample.roles[:, :0]),
+    )
     ascents = [
-        Ascent(_mean([start]), independent.part(np.flatnonzero(role < 0)), 1.0, method, options, rng)
+        Ascent(
+            _mean([start]), independent.part(np.flatnonzero(role < 0)), 1.0, method, options, rng
+        )
         for role in folds
     ]
     left = 1.0
@@ -87,10 +96,10 @@ def learn_wide_kernel(
                 ascent.step()
                 progress.advance(share := 1 / (method.steps * len(folds)))
                 left -= share
-        K = [sum(term.matrix(layout)[0] for term in ascent.terms) for ascent in ascents]
+        K = [reduce(np.add, (term.matrix(layout)[0] for term in each.terms)) for each in ascents]
         terms = _mean([ascent.terms for ascent in ascents])
-        alone = Candidate(*_held_out(lambda fold: K[fold], sample, folds, options), terms, False)
-        both = Candidate(*_held_out(lambda fold: K[fold] + K_linear, sample, folds, options), terms, True)
+        alone = judged(K, terms, has_linear=False)
+        both = judged([own + K_linear for own in K], terms, has_linear=True)
         best = min(best, alone, both, key=lambda candidate: candidate.loss)
         if stop and min(alone.loss, both.loss) > _HOPELESS * best.loss:
             break
@@ -114,7 +123,10 @@ def _folds(sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
 
 
 def _held_out(
-    matrix_of: Callable[[int], np.ndarray], sample: Sample, folds: list[np.ndarray], options: Options
+    matrices: list[np.ndarray],
+    sample: Sample,
+    folds: list[np.ndarray],
+    options: Options,
 ) -> tuple[float, float]:
     """The least summed loss of the folds, each with its own kernel matrix, and the λ to use."""
     classes = np.arange(sample.labels.max() + 1)
@@ -122,11 +134,13 @@ def _held_out(
     targets = (1 - doubt) * (sample.labels[:, None] == classes) + doubt / len(classes)
     targets *= sample.user_weight[:, None]
     problems = []
-    for fold, role in enumerate(folds):
-        K, train = matrix_of(fold).astype(float, copy=False), np.flatnonzero(role < 0)
+    for matrix, role in zip(matrices, folds):
+        K, train = matrix.astype(float, copy=False), np.flatnonzero(role < 0)
         labels, weight = sample.labels[train], sample.user_weight[train]
         data = TrainingSet(K, Precomputed(), classes, np.ones(len(classes)), train, labels, weight)
-        problems.append((ExactProblem(data, options), K[np.ix_(role > 0, train)], targets[role > 0]))
+        problems.append(
+            (ExactProblem(data, options), K[np.ix_(role > 0, train)], targets[role > 0])
+        )
 
     @cache
     def loss(steps_up: int) -> float:
