@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 from .._threads import slices
 from . import tables
 from .matrices import Gram, RowBlock
-from .split import FEWEST_COLUMNS, split_distances
+from .split import is_worth_splitting, split_distances
 from .tables import Table
 
 InPlace = Callable[[np.ndarray], np.ndarray]
@@ -84,8 +84,7 @@ class ColumnwiseGram(DistanceGram):
         from . import loops
 
         packed = np.ascontiguousarray
-        # A few points do not repay a search of the others for zeros.
-        if is_sparse or min(A.shape) >= FEWEST_COLUMNS:
+        if is_sparse or is_worth_splitting(A):
             total = split_distances(A, B, self._squared)
         else:
             total = loops.summed_differences(packed(A), packed(B.T), self._squared)

@@ -17,7 +17,8 @@ from . import tables
 from .tables import Table
 
 _THIN = 1 / 8  # a pair of stored entries costs as much as some fifty pairs of cells in an array
-FEWEST_COLUMNS = 64  # of a kind; fewer do not repay another pass over the pairs
+_FEWEST_COLUMNS = 64  # of a kind; fewer do not repay another pass over the pairs
+_FEWEST_ROWS = 64  # against fewer, it takes longer to split a table than to form the differences
 _CANCELLED = 1e-4  # of a row's norm; a smaller distance has lost four digits
 
 
@@ -129,7 +130,13 @@ def thin_columns(X: Table) -> np.ndarray:
 
 
 def _if_many(chosen: np.ndarray) -> np.ndarray:
-    return chosen & (chosen.sum() >= FEWEST_COLUMNS)
+    return chosen & (chosen.sum() >= _FEWEST_COLUMNS)
+
+
+def is_worth_splitting(X: np.ndarray) -> bool:
+    """Whether it has the zeros for that, and the rows to repay a search of another table."""
+    n_zeros = int(np.count_nonzero(X == 0))
+    return len(X) >= _FEWEST_ROWS and n_zeros >= len(X) * _FEWEST_COLUMNS / 2
 
 
 def split_up(*parts: Table) -> tuple[list[Split], np.ndarray]:

@@ -27,6 +27,7 @@ from .._tables.cells import (
     Column,
     Format,
     RawTable,
+    check_size,
     check_width,
     columns_of,
     has_names,
@@ -213,6 +214,8 @@ class Encoder:
             )
 
         of_zero = positions(np.zeros(len(each)), each)
+        # Where training had other values mostly, the zeros must be stored.
+        check_size(table.shape[0], table.shape[1], table.shape[0] * int(np.count_nonzero(of_zero)))
         result = tables.entrywise(lambda values, j: positions(values, j) - of_zero[j], cells)
         has_zero = tables.n_filled(cells) < cells.shape[0]
         far = dict.fromkeys(columns[has_zero & self._is_far(0.0, each)].tolist(), 0.0)

@@ -57,7 +57,7 @@ def test_sparse_features_give_the_model_that_dense_ones_would(monkeypatch):
     X, y = awkward(150)
     frame = pd.DataFrame(X).rename(columns=str).assign(text=list("abc") * 80)
     model = Quick().fit(frame, y)
-    monkeypatch.setattr("svmlib._gram.split.FEWEST_COLUMNS", 10**6)
+    monkeypatch.setattr("svmlib._gram.split._FEWEST_COLUMNS", 10**6)
     plain = Quick().fit(frame, y)
     assert sparse.issparse(model.support_vectors_)
     assert not sparse.issparse(plain.support_vectors_)
@@ -123,6 +123,14 @@ def test_the_limit_on_cells_counts_stored_entries(monkeypatch):
     monkeypatch.setattr(cells, "MOST_CELLS", np.count_nonzero(X) - 1)
     with pytest.raises(ValueError, match="stored cells"):
         Quick().fit(sparse.csr_array(X), y)
+
+
+def test_zeros_count_as_cells_in_columns_that_training_had_filled(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(40, 5))
+    model = Quick().fit(X, X[:, 0] > 0)
+    monkeypatch.setattr(cells, "MOST_CELLS", 1000)
+    with pytest.raises(ValueError, match="1,500 stored cells"):
+        model.predict(sparse.csr_array((300, 5)))
 
 
 def test_the_kernel_is_stored_without_its_preparations_and_serves_other_estimators(fits):

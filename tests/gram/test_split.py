@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from svmlib._gram.split import split_distances, split_up
+from svmlib import kernels
+from svmlib._gram.split import is_worth_splitting, split_distances, split_up
 
 rng = np.random.default_rng(0)
 NUMBERS = rng.normal(size=(90, 120)).round(1) * (
@@ -47,3 +48,11 @@ def test_products_and_gradients_are_those_of_the_dense_table():
     assert_allclose(split.weighted_sums(H), at_entries(H @ X), atol=1e-12)
     signed = np.einsum("nm,nmj->nj", H, np.sign(X[:, None] - X))
     assert_allclose(split.signed_sums(H), at_entries(signed), atol=1e-12)
+
+
+@pytest.mark.parametrize("kernel", [kernels.Laplacian(0.1), kernels.Matern(0.01, 0.5)], ids=str)
+def test_a_kernel_splits_a_dense_table_with_many_zeros(kernel):
+    gram = kernel.gram(X, X)
+    gram.compiled = True
+    assert is_worth_splitting(X)
+    assert_allclose(gram.whole(), kernel(X), rtol=1e-12)
