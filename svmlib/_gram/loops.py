@@ -61,22 +61,22 @@ def signed_sums(H: np.ndarray, A: np.ndarray, B_T: np.ndarray) -> np.ndarray:
 
 
 @compiled(fastmath={"contract", "nnan", "nsz"})
-def add_shared(result: np.ndarray, A: Sparse, B_T: Sparse, factor: float, products: bool) -> None:
-    """Add ``factor Σ_j A[n, j] B[m, j]`` to the result (N, M), or the same with overlaps.
+def subtract_shared(result: np.ndarray, A: Sparse, B_T: Sparse, products: bool) -> None:
+    """Subtract ``2 Σ_j A[n, j] B[m, j]`` from the result (N, M), or the same with overlaps.
 
     Two numbers of one sign overlap by the smaller of their sizes, and others by 0.
     """
     (starts, columns, values), (their_starts, their_rows, their_values) = A, B_T
-    zero = result.dtype.type(0)
+    zero, two = result.dtype.type(0), result.dtype.type(2)
     for n in range(len(result)):
         total = result[n]
         for entry in range(starts[n], starts[n + 1]):
             a, j = values[entry], columns[entry]
-            low, high, step = min(a, zero), max(a, zero), -factor if a < 0 else factor
+            low, high, step = min(a, zero), max(a, zero), -two if a < 0 else two
             for theirs in range(their_starts[j], their_starts[j + 1]):
                 b = their_values[theirs]
-                share = factor * a * b if products else step * min(max(b, low), high)
-                total[their_rows[theirs]] += share
+                share = two * a * b if products else step * min(max(b, low), high)
+                total[their_rows[theirs]] -= share
 
 
 @compiled(fastmath={"reassoc", "nsz"})

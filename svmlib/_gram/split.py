@@ -52,26 +52,23 @@ class Split:
 
     def distances(self, other: "Split", squared: bool) -> np.ndarray:
         """``Σ_j |A[n, j] − B[m, j]|``, or the sum of squares, with these rows as A."""
-        from .loops import summed_differences
+        from .loops import subtract_shared, summed_differences
 
         total = summed_differences(self.full, other._full_T, squared)
-        if self.flags.size or self.thin.shape[1]:
-            total += self.norms(squared)[:, None]
-            total += other.norms(squared)
-            self._add_shared(total, other, -2.0, squared)
-            np.abs(total, out=total)  # rounding can pass 0
-        return total
+        if not (self.flags.size or self.thin.shape[1]):
+            return total
+        total += self.norms(squared)[:, None]
+        total += other.norms(squared)
+        if self.flags.size:
+            total -= 2 * (self.flags @ (other.flags if squared else np.sign(other.flags)).T)
+        if self.thin.nnz:
+            subtract_shared(total, self._rows, other._columns, squared)
+        return np.abs(total, out=total)  # rounding can pass 0
 
     def norms(self, squared: bool) -> np.ndarray:
         """Each row's distance from 0 in the flags and the thin columns."""
         flags, thin = (part**2 if squared else abs(part) for part in (self.flags, self.thin))
         return flags.sum(axis=1) + thin.sum(axis=1)
-
-    def inner_products(self) -> np.ndarray:
-        """Of each row with each."""
-        total = self.full @ self.full.T
-        self._add_shared(total, self, 1.0, products=True)
-        return total
 
     def weighted_sums(self, H: np.ndarray) -> np.ndarray:
         """``Σ_m H[n, m] A[m, j]``, for each of the ``entries`` (n, j)."""
@@ -88,18 +85,10 @@ class Split:
         of_thin += self._shared_sums(H, products=False)
         return _joined(signed_sums(H, self.full, self._full_T), of_flags, of_thin)
 
-    def _add_shared(self, total: np.ndarray, other: "Split", factor: float, products: bool) -> None:
-        """Add a multiple of the products, or of the overlaps, in all but the full columns."""
-        from .loops import add_shared
-
-        if self.flags.size:
-            total += factor * (self.flags @ (other.flags if products else np.sign(other.flags)).T)
-        if self.thin.nnz:  # a dense table need not wait for the loop to compile
-            add_shared(total, self._rows, other._columns, total.dtype.type(factor), products)
-
     def _shared_sums(self, H: np.ndarray, products: bool) -> np.ndarray:
         from .loops import shared_sums
 
+        # Without entries, there is no need to wait for the loop to compile.
         return shared_sums(H, self._rows, self._columns, products) if self.thin.nnz else H[0, :0]
 
     @cached_property

@@ -156,7 +156,9 @@ def test_a_wide_table_gets_a_sample_of_the_swaps_and_much_the_same_importances(m
     sampled = AutoKernelClassifier().fit(X, y).feature_importances_
     assert sum(counts) < 100 * X.shape[1]
     monkeypatch.setattr(importance, "_SHARE_OF_LEARNING", 1e3)
-    assert_allclose(sampled, AutoKernelClassifier().fit(X, y).feature_importances_, atol=0.02)
+    whole = AutoKernelClassifier().fit(X, y).feature_importances_
+    assert_allclose(sampled, whole, atol=0.02)
+    assert sampled[3:].sum() == pytest.approx(whole[3:].sum(), rel=0.25)
     assert sampled.min() > 0
 
 

@@ -34,7 +34,7 @@ def test_close_points_keep_their_digits(squared, metric):
     assert_allclose(split_distances(sparse.csr_array(A), B, squared), cdist(A, B, metric), 1e-10)
 
 
-def test_products_and_gradients_are_those_of_the_dense_table():
+def test_gradients_are_those_of_the_dense_table():
     (split,), order = split_up(sparse.csr_array(X))
     assert min(split.full.size, split.flags.size, split.thin.nnz) > 0
     H = rng.normal(size=(90, 90))
@@ -44,7 +44,6 @@ def test_products_and_gradients_are_those_of_the_dense_table():
 
     assert np.count_nonzero(split.entries) == np.count_nonzero(X)
     assert_allclose(split.entries, at_entries(X))
-    assert_allclose(split.inner_products(), X @ X.T, atol=1e-12)
     assert_allclose(split.weighted_sums(H), at_entries(H @ X), atol=1e-12)
     signed = np.einsum("nm,nmj->nj", H, np.sign(X[:, None] - X))
     assert_allclose(split.signed_sums(H), at_entries(signed), atol=1e-12)

@@ -240,9 +240,10 @@ def _add_code_costs(
 
 def _interpolation(below: np.ndarray, beyond: np.ndarray, length: int) -> sparse.csr_array:
     """The matrix that takes ``length`` heights to those a share ``beyond`` the places ``below``."""
-    shares, places = np.column_stack([1 - beyond, beyond]), np.column_stack([below, below + 1])
-    starts = 2 * np.arange(len(below) + 1)
-    return sparse.csr_array((shares.ravel(), places.ravel(), starts), (len(below), length))
+    shares = np.column_stack([1 - beyond, beyond]).ravel()
+    places = np.column_stack([below, below + 1]).ravel().astype(np.int32)
+    starts = np.arange(0, len(places) + 1, 2, np.int32)
+    return sparse.csr_array((shares, places, starts), (len(below), length))
 
 
 def mass_at_knots(knots: Knots, positions: Table, weight: np.ndarray) -> np.ndarray:
