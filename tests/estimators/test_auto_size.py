@@ -13,7 +13,7 @@ from tqdm import tqdm
 from svmlib import AutoKernelClassifier, KernelLogisticRegression, _budget, _threads
 from svmlib._data.dependence import neighbours
 from svmlib._fitting import progress
-from svmlib._fitting.learning import importance
+from svmlib._fitting.learning import importance, wide
 from svmlib._fitting.learning.ascent import Method
 from svmlib.learned_kernel.kernel import TableKernel
 
@@ -120,7 +120,7 @@ def test_a_fit_by_parts_is_the_fit_of_all_rows():
         assert_allclose(model.fit(X, y).predict_proba(X), whole, atol=1e-4)
 
 
-@pytest.mark.parametrize("n_further", [0, 30], ids=["narrow", "with-a-linear-term"])
+@pytest.mark.parametrize("n_further", [0, 50], ids=["narrow", "with-a-linear-term"])
 def test_importances_are_those_of_swapping_a_column(monkeypatch, n_further):
     monkeypatch.setattr(importance, "_SHARE_OF_LEARNING", 1e3)
     X, y = levels(200)
@@ -128,8 +128,15 @@ def test_importances_are_those_of_swapping_a_column(monkeypatch, n_further):
     X = X.join(pd.DataFrame(numbers(200, n_further + 1)[0][:, 1:]).add_prefix("z"))
     encoded, features = [], TableKernel.features
     monkeypatch.setattr(TableKernel, "features", lambda k, p: encoded.append(p) or features(k, p))
+
+    def favouring_all_terms(loss, lam, terms, has_linear, candidate=wide.Candidate):
+        return candidate(loss if terms and has_linear else np.inf, lam, terms, has_linear)
+
+    monkeypatch.setattr(wide, "Candidate", favouring_all_terms)
     model = Quick().fit(X, y)
-    _, own, other = encoded  # no column has the table encoded anew
+    assert len(model.kernel_.heights) == (3 if n_further else 2)
+    *others, own, other = encoded
+    assert len(others) <= 2  # no column has the table encoded anew
 
     def probabilities(positions):
         scores = model._scores(features(model.kernel_, positions))

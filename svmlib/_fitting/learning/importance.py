@@ -88,11 +88,18 @@ def _n_draws(n_rows: int, n_variables: int, n_filled: float) -> int:
 
 
 def _swaps_that_change(kernel: TableKernel, own: Table, other: Table) -> Swaps:
-    """From positions. They are sorted by column, and then by row."""
-    rows, variables = (own != other).nonzero()
+    """From positions. They are sorted by column, and each column starts at a row of its own.
+
+    Otherwise the first swaps of all columns would share their rows, and so their luck.
+    """
+    (rows, variables), n_rows = (own != other).nonzero(), own.shape[0]
     column_of = np.array([variable.column for variable in kernel.encoder.variables], int)
-    cells = np.sort(column_of[variables] * own.shape[0] + rows)
-    columns, rows = np.divmod(cells[np.diff(cells, prepend=-1) > 0], own.shape[0])
+    start = np.zeros(len(kernel.encoder.formats), int)
+    start[column_of] = np.random.default_rng(0).integers(n_rows, size=len(column_of))
+    columns = column_of[variables]
+    cells = np.sort(columns * n_rows + (rows - start[columns]) % n_rows)
+    columns, places = np.divmod(cells[np.diff(cells, prepend=-1) > 0], n_rows)
+    rows = (places + start[columns]) % n_rows
     return Swaps(kernel.features(own), kernel.features(other), rows, columns)
 
 

@@ -242,7 +242,7 @@ def _interpolation(below: np.ndarray, beyond: np.ndarray, length: int) -> sparse
     """The matrix that takes ``length`` heights to those a share ``beyond`` the places ``below``."""
     shares = np.column_stack([1 - beyond, beyond]).ravel()
     places = np.column_stack([below, below + 1]).ravel().astype(np.int32)
-    starts = np.arange(0, len(places) + 1, 2, np.int32)
+    starts = np.arange(0, len(places) + 1, 2, dtype=np.int32)
     return sparse.csr_array((shares, places, starts), (len(below), length))
 
 
