@@ -123,6 +123,8 @@ class Encoder:
     """In an order that depends on their values, and not on the order of the columns."""
     is_sparse: bool = False
     """Whether the features are kept in a sparse matrix."""
+    has_margins: bool = False
+    """Whether each number has a further knot on each side: see ``with_margins``."""
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what was only prepared for speed."""
@@ -133,6 +135,7 @@ class Encoder:
         self.names, self.variables = state["names"], state["variables"]
         self.formats = state.get("formats") or [{"read_as": kind} for kind in state["kinds"]]
         self.is_sparse = state.get("is_sparse", False)
+        self.has_margins = state.get("has_margins", False)
 
     @cached_property
     def knots(self) -> Knots:
@@ -249,7 +252,8 @@ class Encoder:
     def _familiar(self) -> tuple[np.ndarray, np.ndarray]:
         """The ends of each number's training range, moved out by the length of that range."""
         (_, is_derived, medians), knots = self._numbers, self.knots
-        low, high = knots.values[knots.first], knots.values[knots.last]
+        low = knots.values[knots.first + self.has_margins]
+        high = knots.values[knots.last - self.has_margins]
         if self.is_sparse:  # a rare word has not shown its range, but all words together have
             is_rare = medians == 0
             low[is_rare], high[is_rare] = low[is_rare].min(initial=0), high[is_rare].max(initial=0)
@@ -278,6 +282,19 @@ class Encoder:
             for index, form in enumerate(self.formats)
         ]
         return replace(self, formats=formats, variables=kept)
+
+    def with_margins(self) -> "Encoder":
+        """Positions then go on for the length of the training range. Those inside it stay."""
+
+        def extended(number: Number) -> Number:
+            ends = number.knots[[0, -1]]
+            # The next float keeps a margin that rounding would close.
+            low, high = np.nextafter(ends + (ends - ends[::-1]), [-np.inf, np.inf])
+            knots = np.hstack([low, number.knots, high])
+            return replace(number, knots=knots, origin=number.origin + 1)
+
+        variables = [extended(v) if isinstance(v, Number) else v for v in self.variables]
+        return replace(self, variables=variables, has_margins=True)
 
     def summary(self) -> pd.DataFrame:
         rows = [(form["read_as"], described(form), form.get("missing")) for form in self.formats]

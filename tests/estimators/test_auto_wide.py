@@ -63,7 +63,7 @@ def spectra():
 def test_the_linear_term_grows_as_large_as_it_must_and_stays_certified(spectra):
     X, y = spectra
     model = AutoKernelClassifier()
-    assert loss_of(model, X, y) < 0.25
+    assert loss_of(model, X, y) < 0.05
     assert has_linear_term(model)
     assert model.lam_ < 0.01
     assert model.duality_gap_ < 1e-8

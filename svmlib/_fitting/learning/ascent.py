@@ -101,7 +101,8 @@ class Ascent:
         kept = at_once(len(self._blocks), 40 * self._blocks[0].rows.positions.size)  # bytes a cell
         self._layout = lru_cache(kept)(lambda block: terms[0].layout(block.rows.positions))
 
-    def step(self) -> None:
+    def step(self, spread: float | None = None) -> None:
+        """``spread`` is that of the prior on widths and warps. By default, the signal sets it."""
         blocks, method = self._blocks, self._method
         if self.n_steps == _FIRST_STEPS:
             self.signal = _signal(blocks)
@@ -118,8 +119,10 @@ class Ascent:
         G *= block.factor * len(blocks)  # the block stands for the whole sample
 
         decay = min(1, 2 * (1 - self.n_steps / method.steps) + 0.05)  # the blocks' noise dies out
+        if spread is None:  # noisy labels could fit widths and warps by chance
+            spread = 0.45 + (1 - 0.45) * self.signal
         for term, optimizer, gradient in zip(self.terms, self._optimizers, gradients):
-            slopes, sd = gradient(G), _prior_sd(term, self.signal, method)
+            slopes, sd = gradient(G), _prior_sd(term, spread, method)
             for name, value in term.parameters.items():
                 slopes[name] -= value / sd[name] ** 2  # that of the log prior
             optimizer.step(slopes, decay)
@@ -137,15 +140,14 @@ def _signal(blocks: list["Block"]) -> float:
     return float(np.interp(1 - loss / entropy, [0.25, 0.55], [0, 1]))
 
 
-def _prior_sd(term: Term, signal: float, method: Method) -> dict[str, float]:
+def _prior_sd(term: Term, spread: float, method: Method) -> dict[str, float]:
     """The standard deviation of each parameter's Gaussian prior. Chapter 9 gives all of them 2."""
-    narrowing = 0.45 + (1 - 0.45) * signal  # noisy labels could fit widths and warps by chance
     return {
         # A term that is not needed may fade freely.
         "scale": method.scale_sd if term.parameters["scale"][0] > 0 else 2.0,
         "common_width": 2.0,
-        "widths": 2.0 * narrowing,
-        "warps": narrowing,
+        "widths": 2.0 * spread,
+        "warps": spread,
     }
 
 

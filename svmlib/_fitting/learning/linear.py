@@ -34,3 +34,20 @@ def linear_term(encoder: Encoder, sample: Sample) -> Part:
     counts = [len(v.levels) for v in encoder.variables if isinstance(v, Category)]
     indicators = [np.eye(count + 1, min(count, _MOST_LEVELS)) for count in counts]  # unseen: zeros
     return Part(numbers + indicators, Linear(), START_SCALE / max(wanted.sum() + len(counts), 1))
+
+
+def with_margins(encoder: Encoder, others: list[Part], linear: Part) -> tuple[Encoder, list[Part]]:
+    """All terms on knots that reach beyond the training range, where only the linear one goes on.
+
+    Columns that move together can have large weights that cancel. They cancel no longer if some of
+    the columns stop at their last knot.
+    """
+    encoder, n_numbers = encoder.with_margins(), len(encoder.knots)
+
+    def extended(part: Part, slope: int) -> Part:
+        numbers, levels = part.heights[:n_numbers], part.heights[n_numbers:]
+        rises = [slope * (own[-1] - own[0]) for own in numbers]  # a margin is as long as the range
+        numbers = [np.hstack([h[0] - rise, h, h[-1] + rise]) for h, rise in zip(numbers, rises)]
+        return part._replace(heights=numbers + levels)
+
+    return encoder, [*(extended(part, slope=0) for part in others), extended(linear, slope=1)]

@@ -167,10 +167,11 @@ def _by_folds(
     )
 
 
-def lowest_point(loss: Callable[[int], float]) -> float:
-    """Walk downhill along the integers from 0."""
-    direction = -1 if loss(0) > loss(-1) else 1
-    best = min(direction, 0)
+def lowest_point(loss: Callable[[int], float], start: int = 0) -> float:
+    """Walk downhill along the integers."""
+    start = min(max(start, 2 - _MOST_STEPS_DOWN), MOST_STEPS_UP - 1)
+    direction = -1 if loss(start) > loss(start - 1) else 1
+    best = start + min(direction, 0)
     while loss(best + direction) < loss(best):
         best += direction
         if best in (MOST_STEPS_UP, -_MOST_STEPS_DOWN):

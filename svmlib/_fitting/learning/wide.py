@@ -1,16 +1,15 @@
 """Learning the kernel of a wide table, where thousands of widths can fit any labels.
 
 After a few steps of ``ascent.py``, leave-one-out says nothing about new rows: the kernel has seen
-the row that is left out. So the ascent runs within each fold, and rows that it has never seen
-choose how many steps it takes, whether the linear term joins or replaces its terms, and λ.
-
-The number of steps acts as the prior on the widths. With none, all columns matter a little, and
-with many, a few columns matter a lot.
+the row that is left out. So the ascent runs within each fold, under a prior that widens in stages.
+At first all columns matter a little. In the end a few matter a lot, through sharp warps. The
+held-out rows choose the stage, whether the linear term joins or replaces the others, and λ.
 """
 
 import copy
 from collections.abc import Iterator
 from functools import cache, reduce
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +23,7 @@ from ...solvers._common import Stopping
 from ..klr_problem import ExactProblem, Options
 from ..progress import Progress
 from .ascent import MOST_ROWS, Ascent, Learned, Method, learn_kernel, table_kernel
-from .linear import linear_term
+from .linear import linear_term, with_margins
 from .penalty import MOST_STEPS_UP, Optimism, lowest_point
 from .sample import Sample
 from .terms import Term
@@ -32,11 +31,14 @@ from .terms import Term
 _FEWEST_VARIABLES, _MOST_ROWS_FOR_EACH = 50, 10  # of a wide table
 _MOST_ROWS = 3000  # each candidate is fitted to four fifths of them, at several λs
 _FOLDS, _ENOUGH_HELD_OUT = 5, 400  # further folds are skipped once so many rows are held out
-_STOPS = (0, 1 / 8, 1 / 4, 1 / 2, 1)  # the shares of the ascent's steps that are compared
-_HOPELESS = 1.25  # times the best loss; further steps would only overfit more
-_STEP, _TOL = 4.0, 1e-3  # between λs, and of each fit
+# Each stage ends after this share of the ascent's steps, and has this spread of the prior.
+_STAGES = {0: 0.5, 1 / 8: 0.5, 1 / 4: 1.0, 1 / 2: 1.5, 1: 2.5}
+_HOPELESS = 1.25  # times the best loss; further stages would only overfit more
+_OWN_LAM = 0.5  # at which the kernel itself is the prior covariance
+_STEP = 4.0  # between λs; a parabola finds the minimum between them
+_TOL = 1e-2  # of each fit, which moves its held-out loss far less than the choice of rows does
 _DOUBT = 0.5  # so many held-out labels count as random, or separate classes would drive λ to 0
-_BY_CHANCE = 2.0  # nats that the best of the candidates gains on noise
+_BY_CHANCE = 2.0  # nats, about what the best of the candidates gains on noise
 
 
 class Candidate(NamedTuple):
@@ -65,47 +67,43 @@ def learn_wide_kernel(
     # Half the rows leave room for the matrices of all folds.
     sample = rows.at_most(min(_MOST_ROWS, max(rows.rows_within(options.memory) // 2, 100)), rng)
     folds = list(_folds(sample, rng))
-    if not folds:
+    if not folds:  # too few rows to hold any out
         return learn_kernel(encoder, rows, fold_weight, method, options, progress)
 
+    # The first candidate is logistic regression.
     linear = linear_term(encoder, sample)
     features = table_kernel(encoder, [linear]).features(sample.positions)
     K_linear = linear.scale * tables.inner_products(features, features)
     del features
+    best = latest = Candidate(*_held_out([K_linear] * len(folds), sample, folds, options), [], True)
 
-    def judged(matrices: list[np.ndarray], terms: list[Term], has_linear: bool) -> Candidate:
-        return Candidate(*_held_out(matrices, sample, folds, options), terms, has_linear)
-
-    best = judged([K_linear] * len(folds), [], has_linear=True)
-
+    # Each stage gives two more: its terms with the linear one, and without.
     start = [kind(encoder.variables, sample, method.warp_sd) for kind in method.terms]
-    layout, independent = (
-        start[0].layout(sample.positions),
-        sample._replace(roles=sample.roles[:, :0]),
-    )
-    ascents = [
-        Ascent(
-            _mean([start]), independent.part(np.flatnonzero(role < 0)), 1.0, method, options, rng
-        )
-        for role in folds
-    ]
-    left = 1.0
-    for stop in _STOPS:
-        for ascent in ascents:
-            while ascent.n_steps < stop * method.steps:
-                ascent.step()
-                progress.advance(share := 1 / (method.steps * len(folds)))
-                left -= share
+    layout = start[0].layout(sample.positions)
+    without_folds = sample._replace(roles=sample.roles[:, :0])
+    parts = [without_folds.part(np.flatnonzero(role < 0)) for role in folds]
+    ascents = [Ascent(_mean([start]), part, 1.0, method, options, rng) for part in parts]
+    for end, spread in _STAGES.items():
+        while ascents[0].n_steps < end * method.steps:
+            for ascent in ascents:
+                ascent.step(spread)
+            progress.advance(1 / method.steps)
         K = [reduce(np.add, (term.matrix(layout)[0] for term in each.terms)) for each in ascents]
         terms = _mean([ascent.terms for ascent in ascents])
-        alone = judged(K, terms, has_linear=False)
-        both = judged([own + K_linear for own in K], terms, has_linear=True)
-        best = min(best, alone, both, key=lambda candidate: candidate.loss)
-        if stop and min(alone.loss, both.loss) > _HOPELESS * best.loss:
+        both = _held_out([own + K_linear for own in K], sample, folds, options, latest.lam)
+        alone = _held_out(K, sample, folds, options, near=both[1])
+        latest = min(
+            Candidate(*alone, terms, False), Candidate(*both, terms, True), key=attrgetter("loss")
+        )
+        best = min(best, latest, key=attrgetter("loss"))
+        if end and latest.loss > _HOPELESS * best.loss:
+            progress.advance(1 - ascents[0].n_steps / method.steps)
             break
-    progress.advance(max(left, 0))
-    parts = [term.part() for term in best.terms] + [linear] * best.has_linear
-    return Learned(table_kernel(encoder, parts), [], sample, lam=best.lam)
+
+    chosen = [term.part() for term in best.terms]
+    if best.has_linear:
+        encoder, chosen = with_margins(encoder, chosen, linear)
+    return Learned(table_kernel(encoder, chosen), [], sample, lam=best.lam)
 
 
 def _folds(sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -127,8 +125,12 @@ def _held_out(
     sample: Sample,
     folds: list[np.ndarray],
     options: Options,
+    near: float = _OWN_LAM,
 ) -> tuple[float, float]:
-    """The least summed loss of the folds, each with its own kernel matrix, and the λ to use."""
+    """The least summed loss of the folds, each with its own kernel matrix, and the λ to use.
+
+    The search starts ``near`` a λ.
+    """
     classes = np.arange(sample.labels.max() + 1)
     doubt = _DOUBT / sample.counts.sum()
     targets = (1 - doubt) * (sample.labels[:, None] == classes) + doubt / len(classes)
@@ -138,22 +140,21 @@ def _held_out(
         K, train = matrix.astype(float, copy=False), np.flatnonzero(role < 0)
         labels, weight = sample.labels[train], sample.user_weight[train]
         data = TrainingSet(K, Precomputed(), classes, np.ones(len(classes)), train, labels, weight)
-        problems.append(
-            (ExactProblem(data, options), K[np.ix_(role > 0, train)], targets[role > 0])
-        )
+        across = K[np.ix_(role > 0, train)]
+        problems.append((ExactProblem(data, options), across, targets[role > 0]))
 
     @cache
     def loss(steps_up: int) -> float:
         total = 0.0
         for problem, across, own_targets in problems:
-            fit = problem.solve(0.5 * _STEP**steps_up, Stopping(_TOL))
+            fit = problem.solve(_OWN_LAM * _STEP**steps_up, Stopping(_TOL))
             scores = across @ fit.beta + fit.bias
             total -= np.vdot(own_targets, links.log_probabilities(links.with_exact_ties(scores)))
         return total
 
-    lowest = lowest_point(loss)
+    lowest = lowest_point(loss, start=round(np.log(near / _OWN_LAM) / np.log(_STEP)))
     steps_up = Optimism(1.0, _BY_CHANCE).corrected(loss, lowest, MOST_STEPS_UP, _STEP)
-    return loss(round(lowest)), 0.5 * _STEP**steps_up
+    return loss(round(lowest)), _OWN_LAM * _STEP**steps_up
 
 
 def _mean(runs: list[list[Term]]) -> list[Term]:
