@@ -40,6 +40,10 @@ class TrainingSet:
         rows, labels, weight = self.rows[positions], self.labels[positions], self.weight[positions]
         return replace(self, rows=rows, labels=labels, weight=weight)
 
+    def counted(self, counts: np.ndarray) -> "TrainingSet":
+        """Each row's weight times its count, as in a fold. Rows that count 0 are dropped."""
+        return replace(self, weight=self.weight * counts).part(np.flatnonzero(counts))
+
     @property
     def sample_weight(self) -> np.ndarray:
         """``weight`` without the class weights."""

@@ -1,6 +1,5 @@
 """Held-out log loss along a warm-started path of lambdas. Each function is one job for joblib."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +37,7 @@ def score_path(
     """Score each lambda on a fold, or by approximate leave-one-out if ``fold`` is None."""
     train = test = data
     if fold is not None:
-        train, test = _counted(data, fold.train), _counted(data, fold.test)
+        train, test = data.counted(fold.train), data.counted(fold.test)
     problem = klr_problem(train, options)
     stopping = stopping._replace(tol=max(stopping.tol, min(_LOOSER * stopping.tol, _LOOSEST)))
     if fold is None:
@@ -60,7 +59,3 @@ def score_path(
                 fit.expansion(data.kernel).scores(test.points())
             )
     return PathScores(summed_loss, test.weight.sum(), failed_gaps)
-
-
-def _counted(data: TrainingSet, counts: np.ndarray) -> TrainingSet:
-    return replace(data, weight=data.weight * counts).part(np.flatnonzero(counts))

@@ -50,7 +50,7 @@ def chosen_span(pool: TrainingSet, count: int, rng: np.random.Generator, memory:
     """Draw ``count`` landmarks from the pool. They do not depend on λ, so a path can share them."""
     gram = pool.gram()
     uniform = np.argsort(gram.diagonal == 0, kind="stable")[: max(count // _PILOT_SHARE, 1)]
-    rows = rows_within(pool, _span(pool.part(uniform)), memory)
+    rows = rows_within(pool, span_of(pool.part(uniform)), memory)
     lam = pool.weight.mean() * gram.diagonal.mean() / (2 * _PILOT_C)
     solver = primal.PrimalNewton(rows, fit_intercept=True)
     solver.solve(lam, Stopping(_PILOT_TOL))
@@ -60,7 +60,7 @@ def chosen_span(pool: TrainingSet, count: int, rng: np.random.Generator, memory:
         return [np.abs(part.loss(lam).residual(part.scores(pilot.w) + pilot.bias)).max(axis=1)]
 
     importance = np.concatenate(rows.total(residual_sizes))
-    return _span(pool.part(_spread_out(gram, importance, count, rng)))
+    return span_of(pool.part(_spread_out(gram, importance, count, rng)))
 
 
 def spare_memory(count: int, n_columns: int, memory: float) -> float:
@@ -116,7 +116,7 @@ def _landmark_rows(data: TrainingSet, span: Span, memory: float, number: int = 0
     return LocalRows(Z, data.labels, len(data.classes), data.weight, number)
 
 
-def _span(landmarks: TrainingSet) -> Span:
+def span_of(landmarks: TrainingSet) -> Span:
     K = landmarks.gram().whole()
     kept, root = _independent(K)
     unseen = _DEPENDENT * float(np.median(K.diagonal())) if len(kept) < len(K) else 0.0

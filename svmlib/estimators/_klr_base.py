@@ -119,9 +119,14 @@ class BaseKLR(ProbabilisticClassifier):
             diagonal = check_array(K_diagonal, ensure_2d=False, input_name="K_diagonal")
             if diagonal.shape != (n_rows := tables.n_rows(points),):
                 raise ValueError(f"K_diagonal has shape {diagonal.shape}, but X has {n_rows} rows.")
-        variance = self._posterior(K_train).variance(points, diagonal)
+        variance = self._variance(points, K_train, diagonal)
         mean = self._scores(points)
         return np.stack([mean, variance.reshape(mean.shape)], axis=1)
+
+    def _variance(
+        self, points: Table, K_train: ArrayLike | None, diagonal: np.ndarray | None
+    ) -> np.ndarray:
+        return self._posterior(K_train).variance(points, diagonal)
 
     def _posterior(self, K_train: ArrayLike | None) -> Posterior:
         if self.kernel_.is_pairwise != (K_train is not None):

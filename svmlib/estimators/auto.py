@@ -13,29 +13,38 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._budget import limited_to
 from .._checks import all_or_nothing, check_positive, refuse_lazy
-from .._data.folds import is_splitter, tuning_folds
+from .._data.dependence import Worth
+from .._data.folds import Fold, found_folds, is_splitter, tuning_folds
 from .._data.training_set import TrainingSet, training_set
+from .._fitting.klr_problem import Options
 from .._fitting.landmarks import ARRAYS_OF_SCORES
 from .._fitting.learning.ascent import Method, learn_kernel
 from .._fitting.learning.importance import importances
 from .._fitting.learning.penalty import choose_lam
-from .._fitting.learning.sample import distinct_rows
-from .._fitting.progress import progress_bar
+from .._fitting.learning.sample import distinct_rows, merged
+from .._fitting.progress import Progress, progress_bar
+from .._fitting.regions.exact import base_scores, fit_each, region_size
+from .._fitting.regions.partition import cover_of
+from .._fitting.regions.stacking import choose
 from .._gram import tables
+from .._gram.tables import Table
+from .._model import links
 from .._model.expansion import expansion_of
+from .._model.posterior import can_store
+from .._model.regions import Regions, scorer_of
 from .._tables.cells import has_names, rows_of, shape_of, table_of
 from .._threads import own_threads
 from ..kernels import Laplacian
 from ..learned_kernel.encoder import Encoder, encoded
 from ..learned_kernel.kernel import TableKernel
 from ..solvers.klr import primal
-from ._held_out import HoldsRowsOut, by_value
+from ..solvers.klr.likelihood import n_score_columns
+from ._held_out import HoldsRowsOut
 from ._klr_base import BaseKLR
 
-_FEWEST_LANDMARKS = 20  # whatever the limit: fewer make no useful model
-# A factor's time is cubic in the landmarks, and there is one for each column of scores. This many
-# for one column keep a fit of 100,000 rows within minutes.
-_MOST_LANDMARKS = 3600
+_MOST_EXACT_ROWS = 6000  # beyond this, regions are quicker and predict as well
+_FEWEST_EXACT_ROWS, _FEWEST_LANDMARKS = 200, 20  # whatever the limit: fewer make no useful model
+_SMOOTH_UNKNOWNS = 1400  # landmarks times scores; the solver factors so many at once
 
 
 class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
@@ -119,36 +128,48 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
                 replace(data, X=encoder.deviations(data.X)), groups, encoder
             )
             data, encoder = self._without_variables(data, encoder, dependence.row_numbers)
-            self.n_landmarks_ = _affordable_landmarks(data, options.memory)
-            options = options._replace(n_landmarks=self.n_landmarks_)
-            if self.n_landmarks_ is not None:
-                data, dependence = by_value(data, dependence)
+            worth, most = dependence.worth(data), _most_exact_rows(data, options.memory)
             folds = []  # which means leave-one-out
             if self.cv is not None or not dependence.allows_leave_one_out:
                 folds = tuning_folds(self.cv, data, dependence, y, groups, options.seed)
             is_grouped = dependence.has_groups or is_splitter(self.cv)
             rows = distinct_rows(data, dependence, folds if is_grouped else [])
+            if len(data.rows) > most:  # equal rows become one, which may leave few
+                fifth = found_folds(dependence, data.labels, 5, options.seed)[:1]
+                data, merged_folds = merged(data, folds or fifth)
+                folds = merged_folds if folds or len(data.rows) > most else []
+            is_large = len(data.rows) > most
 
-            n_runs = 3 + max(len(folds), 1)
+            n_runs = 3 + (2 if is_large else max(len(folds), 1))
             with progress_bar(self.verbose, type(self).__name__, n_runs) as progress:
                 # 3. Learn the kernel's scales, widths and warps by gradient steps.
-                fold_weight = dependence.share_of_evidence(data.labels)
-                learned = learn_kernel(encoder, rows, fold_weight, self._method, options, progress)
+                learned = learn_kernel(
+                    encoder, rows, worth.share_of_evidence, self._method, options, progress
+                )
                 self.classes_, self.kernel_ = data.classes, learned.kernel
                 data = replace(data, X=self.kernel_.features(data.X), kernel=self.kernel_)
 
-                # 4. Choose λ on held-out rows.
-                self.lam_ = choose_lam(learned, rows, data, dependence, folds, options, progress)
-                del learned  # the last fit may need its memory
+                # 4. Choose λ on held-out rows, and fit KLR to all rows.
+                if is_large:
+                    del learned  # the fits may need its memory
+                    self._fit_in_regions(data, folds, worth, options, progress)
+                else:
+                    self.lam_ = choose_lam(learned, rows, data, worth, folds, options, progress)
+                    del learned
+                    self.n_landmarks_ = self._regions_ = None
+                    self._fit_at(self.lam_, data, options, progress)
 
-                # 5. Fit KLR to all rows.
-                self._fit_at(self.lam_, data, options, progress)
-
-                # 6. See which columns the model uses.
+                # 5. See which columns the model uses.
                 self.feature_importances_ = importances(
-                    self.kernel_, expansion_of(self), rows, options.seed, progress
+                    expansion_of(self), Regions.of(self), rows, options.seed, progress
                 )
         return self
+
+    @property
+    def n_regions_(self) -> int:
+        """0 if the model is one fit of all rows."""
+        check_is_fitted(self, "kernel_")
+        return len(state["fits"]) if (state := vars(self).get("_regions_")) else 0
 
     @property
     def columns_(self) -> pd.DataFrame:
@@ -183,27 +204,69 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
         kept = np.delete(np.arange(data.X.shape[1]), row_numbers)
         return replace(data, X=data.X[:, kept]), encoder.without(row_numbers)
 
+    def _fit_in_regions(
+        self,
+        data: TrainingSet,
+        folds: list[Fold],
+        worth: Worth,
+        options: Options,
+        progress: Progress,
+    ) -> None:
+        """The usual attributes describe the smooth fit, but the gap is the largest of all fits."""
+        n_variables = len(self.kernel_.encoder.variables)
+        self.n_landmarks_ = _smooth_landmarks(data, n_variables, options.memory)
+        options = options._replace(n_landmarks=self.n_landmarks_)
+        size = region_size(len(data.classes), options.memory)
+        cover = cover_of(data, size, np.random.default_rng(options.seed))
+        _, self.lam_, shares = choose(data, folds, worth, cover, options, progress)
+
+        self._fit_at(self.lam_, data, options, progress)
+        fits = fit_each(
+            data, cover.members, self.lam_, self._stopping, self._memory, None, progress
+        )
+        self.duality_gap_ = max(self.duality_gap_, *(fit.gap for fit in fits))
+        if not all(fit.converged for fit in fits):
+            self._warn_unconverged(self.duality_gap_, "raise lam", "A region")
+        training = data.points(), data.weight, self.lam_, base_scores(data)
+        self._regions_ = Regions(cover.partition, fits, *training, shares).as_state()
+
+    def _scores(self, points: Table) -> np.ndarray:
+        if (regions := Regions.of(self)) is None:
+            return super()._scores(points)
+        return links.with_exact_ties(regions.scores(expansion_of(self), scorer_of(points)))
+
+    def _variance(
+        self, points: Table, K_train: ArrayLike | None, diagonal: np.ndarray | None
+    ) -> np.ndarray:
+        variance, regions = super()._variance(points, K_train, diagonal), Regions.of(self)
+        return (
+            regions.variance(self.kernel_, points, variance, self._memory) if regions else variance
+        )
+
     def _from_decision(self, link: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
         return self._of_rows(lambda points: link(self._scores(points)), X)
 
     def _of_rows(self, function: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
         if "kernel_" not in vars(self):
             check_is_fitted(self, "kernel_")
-        with limited_to(self._memory):
-            return self.kernel_.by_parts(function, X, len(self.classes_))
+        with limited_to(self._memory), own_threads():
+            return self.kernel_.by_parts(function, X, len(self.classes_) + self.n_regions_)
 
 
-def _affordable_landmarks(data: TrainingSet, memory: float) -> int | None:
-    """None if the kernel matrix fits. Otherwise as many as have room for their kernel values."""
-    n_rows, n_columns = len(data.rows), 1 if len(data.classes) == 2 else len(data.classes)
-    # A triangle in double precision. With many classes, the solver's arrays of scores take more.
-    if max(4 * n_rows, 2 * 8 * ARRAYS_OF_SCORES * n_columns) * n_rows <= memory:
-        return None
+def _most_exact_rows(data: TrainingSet, memory: float) -> int:
+    """Leave-one-out needs room for half of them, and the solver for its arrays of scores."""
+    for_scores = memory / (2 * 8 * ARRAYS_OF_SCORES * n_score_columns(len(data.classes)))
+    return int(np.clip(min(np.sqrt(memory / 16), for_scores), _FEWEST_EXACT_ROWS, _MOST_EXACT_ROWS))
 
-    def needed(count: int) -> int:
-        return 8 * n_rows * (count + ARRAYS_OF_SCORES * n_columns) + primal.bytes_needed(
-            count, n_columns
-        )
 
-    most = min(n_rows, int(_MOST_LANDMARKS / n_columns ** (1 / 3)))
-    return max(bisect_right(range(most), memory, key=needed) - 1, _FEWEST_LANDMARKS)
+def _smooth_landmarks(data: TrainingSet, n_variables: int, memory: float) -> int:
+    """One for each variable or more, so that they span a linear model, if there is room."""
+    n_rows, n_columns = len(data.rows), n_score_columns(len(data.classes))
+
+    def is_too_many(count: int) -> bool:
+        needed = 8 * n_rows * (count + ARRAYS_OF_SCORES * n_columns)
+        needed += 2 * primal.bytes_needed(count, n_columns)
+        return needed > memory or not can_store(count, n_columns, joint=False)
+
+    wanted = min(max(_SMOOTH_UNKNOWNS // max(n_columns, 3), n_variables), n_rows // 3)
+    return max(bisect_right(range(wanted + 1), False, key=is_too_many) - 1, _FEWEST_LANDMARKS)

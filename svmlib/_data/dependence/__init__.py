@@ -29,6 +29,16 @@ _MOST_ENTRIES, _LEAST_FILLED = 2**23, 0.25  # a table that is larger and emptier
 _WIDTH = 32  # of a random projection, which then keeps distances to about an eighth
 
 
+class Worth(NamedTuple):
+    """How much evidence the weights of a training set are."""
+
+    unit: float
+    """The weight of a typical observation."""
+    design_effect: float
+    share_of_evidence: float
+    """What a held-out observation is worth in learning a kernel."""
+
+
 class Dependence(NamedTuple):
     """The arrays run along the rows. Ids follow the rows' values, and not their order."""
 
@@ -84,10 +94,10 @@ class Dependence(NamedTuple):
         excess = counts - counts.sum(axis=1, keepdims=True) * shares
         return max(float(np.sum(excess**2) / (counts.sum() * (1 - shares @ shares))), 1.0)
 
-    def share_of_evidence(self, labels: np.ndarray) -> float:
-        """What a held-out observation is worth in learning a kernel."""
+    def worth(self, data: TrainingSet) -> Worth:
         trust = _TRUST_IN_NEIGHBOURHOODS if self.found == "neighbours" else 1.0
-        return trust / self.design_effect(labels)
+        effect = self.design_effect(data.labels)
+        return Worth(self.unit_of_weight(data.weight), effect, trust / effect)
 
 
 def dependence_in(data: TrainingSet, is_category: np.ndarray | None = None) -> Dependence:

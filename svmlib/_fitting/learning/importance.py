@@ -5,7 +5,6 @@ is computed anew, so a swap costs one kernel value for each vector, however wide
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -16,6 +15,7 @@ from ..._gram.distance import ColumnwiseGram
 from ..._gram.tables import Table
 from ..._model import links
 from ..._model.expansion import Expansion
+from ..._model.regions import Regions
 from ..._threads import checkpoint, parallel_map, slices
 from ...kernels import Kernel, Sum
 from ...learned_kernel.kernel import TableKernel
@@ -53,12 +53,13 @@ class Swaps(NamedTuple):
 
 
 def importances(
-    kernel: TableKernel, expansion: Expansion, rows: Sample, seed: int, progress: Progress
+    expansion: Expansion, regions: Regions | None, rows: Sample, seed: int, progress: Progress
 ) -> np.ndarray:
     """The mean squared change in the probabilities when a column takes another row's value.
 
     The shares sum to 1. They are Sobol's total indices, normalized.
     """
+    kernel = cast(TableKernel, expansion.kernel)
     n_rows, n_columns = len(rows.weight), len(kernel.encoder.formats)
     n_filled = max(tables.n_filled(rows.positions).sum() / n_rows, 1)
     # It takes more rows to meet the values of a sparse column.
@@ -67,7 +68,13 @@ def importances(
     drawn = np.random.default_rng(seed).choice(n_rows, shape, p=rows.weight / rows.weight.sum())
     swaps = _swaps_that_change(kernel, *(rows.positions[each] for each in drawn))
     work_of_learning = min(n_rows, _BLOCK_ROWS) ** 2 * (n_filled + _WORK_OF_FACTORS)
-    affordable = _SHARE_OF_LEARNING * work_of_learning / len(expansion.support)
+    n_vectors = len(expansion.support) + (regions.vectors_for_a_row if regions else 0)
+    affordable = _SHARE_OF_LEARNING * work_of_learning / n_vectors
+
+    def scores(swaps: Swaps) -> np.ndarray:
+        if regions is None:
+            return swapped_scores(expansion, swaps)
+        return regions.scores(expansion, lambda own, near: swapped_scores(own, swaps.part(near)))
 
     # The rows are in random order, so the first swaps of a column are a fair sample of them all.
     counts = np.bincount(swaps.columns, minlength=n_columns)
@@ -76,7 +83,7 @@ def importances(
     for share in (1.0,) if len(place) <= affordable else (_SHARE_OF_PILOT, 1 - _SHARE_OF_PILOT):
         quota = done + np.ceil(share * affordable * change / (change.sum() or 1))
         chosen = swaps.part((done[swaps.columns] <= place) & (place < quota[swaps.columns]))
-        squares = _squared_changes(partial(swapped_scores, expansion), chosen, progress, share)
+        squares = _squared_changes(scores, chosen, progress, share)
         sums += np.bincount(chosen.columns, squares, n_columns)
         done = np.minimum(quota, counts)
         change = sums * counts / np.maximum(done, 1)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._data.dependence import Dependence
-from ..._data.folds import Fold, found_folds
+from ..._data.dependence import Worth
+from ..._data.folds import Fold
 from ..._data.training_set import TrainingSet
 from ...solvers._common import Stopping
 from ...solvers.klr.evidence import Start, evidence
@@ -22,7 +22,8 @@ from .ascent import Learned
 from .sample import Sample, pairs_of
 from .terms import Term
 
-_MOST_LEFT_OUT = 3000  # rows; the cost of leave-one-out is cubic in them
+# Rows; the cost of leave-one-out is cubic in them. Twice as many change the best λ little.
+_MOST_LEFT_OUT = 3000
 _STEP = 2.5  # between the λs of leave-one-out; a parabola finds the minimum between them
 # Beyond these many steps from the learned scale the model is constant, or single precision ends.
 _MOST_STEPS_UP, _MOST_STEPS_DOWN = 6, 7
@@ -36,20 +37,20 @@ def choose_lam(
     learned: Learned,
     rows: Sample,
     data: TrainingSet,
-    dependence: Dependence,
+    worth: Worth,
     folds: list[Fold],
     options: Options,
     progress: Progress,
 ) -> float:
     """By the folds if there are any, and otherwise by leave-one-out on the distinct ``rows``."""
-    unit = dependence.unit_of_weight(data.weight)  # λ is proportional to the weights
+    unit = worth.unit  # λ is proportional to the weights
     if not learned.terms:  # λ does not affect the bias
         progress.advance(1.0)
         return unit * 0.5
-    optimism = _optimism(learned, rows, dependence.share_of_evidence(data.labels))
+    optimism = _optimism(learned, rows, worth.share_of_evidence)
 
     if folds:
-        span = _LARGEST_LAM * dependence.design_effect(data.labels) / _USUAL_LAM
+        span = _LARGEST_LAM * worth.design_effect / _USUAL_LAM
         lams = unit * _USUAL_LAM * _FOLD_STEP ** np.arange(np.log(span) / np.log(_FOLD_STEP) + 0.5)
         optimism = optimism._replace(by_chance=unit * optimism.by_chance)
         return _by_folds(data, folds, lams, unit * _SMALLEST_LAM, optimism, options, progress)
@@ -57,15 +58,8 @@ def choose_lam(
     rng = np.random.default_rng(options.seed)
     left_out = learned.sample.at_most(min(_MOST_LEFT_OUT, rows.rows_within(options.memory)), rng)
     lam = unit * _by_leave_one_out(learned.terms, left_out, optimism, rng)
-    if 2 * len(left_out.labels) >= len(rows.labels):  # twice the rows change the best λ little
-        progress.advance(1.0)
-        return lam
-
-    # Many more rows call for a smaller λ, so a held-out fifth of them chooses among its neighbours.
-    fifth = found_folds(dependence, data.labels, 5, options.seed)[:1]
-    lams = lam / optimism.factor * _FOLD_STEP ** np.arange(-2, 2)
-    optimism = optimism._replace(by_chance=0.0)
-    return _by_folds(data, fifth, lams, lams[0], optimism, options, progress)
+    progress.advance(1.0)
+    return lam
 
 
 class Optimism(NamedTuple):
@@ -149,8 +143,6 @@ def _by_folds(
     progress: Progress,
 ) -> float:
     """By the held-out loss at ``lams``, a rising geometric sequence, and down to ``smallest``."""
-    if options.n_landmarks is not None:  # or the search would take longer than the final fit
-        options = options._replace(n_landmarks=options.n_landmarks // 2)
 
     def losses(lams: np.ndarray, progress: Progress | None) -> np.ndarray:
         paths = (score_path(data, f, lams, options, Stopping(_FOLD_TOL), progress) for f in folds)

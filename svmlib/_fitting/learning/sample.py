@@ -1,7 +1,7 @@
 """The rows that a kernel is learned on, and their blocks and pairs of classes."""
 
 import struct
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
@@ -114,6 +114,16 @@ def distinct_rows(data: TrainingSet, dependence: Dependence, folds: list[Fold]) 
     for own, fold in zip(roles.T, folds):
         own[:] = np.where(summed(fold.test) > 0, 1, -np.sign(summed(fold.train)))
     return Sample(positions, own_labels, weight, count, user_weight, roles)
+
+
+def merged(data: TrainingSet, folds: list[Fold]) -> tuple[TrainingSet, list[Fold]]:
+    """Equal rows become one with their summed weight. They are sorted as in ``distinct_rows``."""
+    first, inverse = _sorted_rows(data.points().astype(np.float32), data.labels)
+    weight = np.bincount(inverse, data.weight)
+    folds = [
+        Fold(*(np.bincount(inverse, data.weight * f) / weight for f in fold)) for fold in folds
+    ]
+    return replace(data.part(first), weight=weight), folds
 
 
 def _sorted_rows(points: Table, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

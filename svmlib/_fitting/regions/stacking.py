@@ -1,0 +1,146 @@
+"""Choosing λ, and the shares of the smooth fit and of the regions, on held-out rows.
+
+A region sees fine detail, but only a few rows. The smooth fit sees all rows, which noisy labels
+need. Their shares are the weights of a logistic regression on their held-out scores. This is
+stacking, and it is Platt scaling with two scores: it also tempers regions that are too sure.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import entr
+
+from ..._data.dependence import Worth
+from ..._data.folds import Fold
+from ..._data.training_set import TrainingSet
+from ..._model.regions import ALL, RegionFit, scorer_of
+from ...solvers._common import Stopping
+from ...solvers.klr.likelihood import LogLoss, n_score_columns
+from ..klr_problem import Options, klr_problem
+from ..progress import Progress
+from .exact import base_scores, fit_each
+from .partition import Cover
+
+_FIRST_LAM, _STEP = 0.1, 4.0  # the shares make up for a λ that is off by a step
+_MOST_STEPS = 5
+_LEAST_GAIN = {-1: 0.005, 1: 0.0005}  # of the loss, for a further step; smaller λs take longer
+_TOL = 1e-3  # a held-out loss needs three digits
+# So many regions are tried, or fewer with many classes. Two shares need a few thousand rows.
+_MOST_TRIED, _FEWEST_TRIED = 40, 12
+_PRIOR_SD = 0.5  # of each share about ½; without it, separable rows would make the shares infinite
+_LEAST_SHARE = 0.01  # so that the scores still rank the rows, whatever chance did to the shares
+
+
+class Choice(NamedTuple):
+    loss: float
+    lam: float
+    shares: np.ndarray
+
+
+def choose(
+    data: TrainingSet,
+    folds: list[Fold],
+    worth: Worth,
+    cover: Cover,
+    options: Options,
+    progress: Progress,
+) -> Choice:
+    """Walk along λ while the held-out loss of the stacked model falls."""
+    n_tried = max(_MOST_TRIED / np.sqrt(n_score_columns(len(data.classes))), _FEWEST_TRIED)
+    n_tried = int(np.ceil(n_tried / np.sqrt(len(folds))))
+    options = options._replace(memory=options.memory / (len(folds) + 1))
+    trials, base = (
+        [_Trial(data, fold, cover, n_tried, options) for fold in folds],
+        base_scores(data),
+    )
+    labels, weight = (
+        np.concatenate([getattr(trial.test, name) for trial in trials])
+        for name in ("labels", "weight")
+    )
+    loss = LogLoss(labels, len(data.classes), weight * worth.share_of_evidence / worth.unit)
+
+    @cache
+    def choice(steps: int) -> Choice:
+        lam = worth.unit * worth.design_effect * _FIRST_LAM * _STEP**steps
+        scores = np.concatenate([trial.scores(lam) for trial in trials], axis=1)
+        shares = stacked_shares(scores, base, loss)
+        print(
+            "   ",
+            lam,
+            shares,
+            len(labels),
+            loss.value(base + np.tensordot(shares, scores, 1)) / loss.C.sum(),
+            __import__("time").process_time(),
+        )
+        progress.advance(2.0 ** -(choice.cache_info().currsize + 1))
+        return Choice(loss.value(base + np.tensordot(shares, scores, 1)), lam, shares)
+
+    direction = -1 if choice(0).loss > choice(-1).loss else 1
+    best, enough = min(direction, 0), 1 - _LEAST_GAIN[direction]
+    while (
+        abs(best) < _MOST_STEPS
+        and choice(best).loss < enough * choice(best - direction).loss
+        and choice(best + direction).loss < choice(best).loss
+    ):
+        best += direction
+    progress.advance(2.0 ** -choice.cache_info().currsize)
+    return choice(best)
+
+
+def stacked_shares(scores: np.ndarray, base: np.ndarray, loss: LogLoss) -> np.ndarray:
+    """The shares (2,) of ``scores`` (2, n, k) that, added to ``base``, have the least loss."""
+
+    def objective(shares: np.ndarray) -> tuple[float, np.ndarray]:
+        stacked, z = base + np.tensordot(shares, scores, 1), (shares - 0.5) / _PRIOR_SD
+        gradient = z / _PRIOR_SD - np.tensordot(scores, loss.residual(stacked), 2)
+        return loss.value(stacked) + z @ z / 2, gradient
+
+    bounds = [(_LEAST_SHARE, None)] * 2
+    return minimize(objective, np.full(2, 0.5), jac=True, bounds=bounds, tol=1e-12).x
+
+
+class _Trial:
+    """The smooth fit and some regions, trained without a fold, and that fold's rows in them."""
+
+    def __init__(
+        self, data: TrainingSet, fold: Fold, cover: Cover, n_tried: int, options: Options
+    ) -> None:
+        self._train, self._memory = data.counted(fold.train), options.memory
+        self._smooth = klr_problem(self._train, options)
+        tried = _most_telling(data, fold, cover, n_tried, np.random.default_rng(options.seed))
+        self.test = data.counted(fold.test * np.isin(cover.home, tried))
+        closeness = scorer_of(self.test.points())(cover.partition.closeness(data.kernel), ALL)
+        weights = cover.partition.weights(closeness)[:, tried]
+        weights /= weights.sum(axis=1, keepdims=True)
+
+        place = np.cumsum(fold.train > 0) - 1  # of each row among those that are trained on
+        members = [place[rows[fold.train[rows] > 0]] for rows in (cover.members[r] for r in tried)]
+        self._members = [rows for rows in members if len(rows)]
+        self._weights = weights.T[[len(rows) > 0 for rows in members]]
+        self._fits: list[RegionFit] | None = None
+
+    def scores(self, lam: float) -> np.ndarray:
+        """(2, n, k): what the smooth fit and the regions add to the base, on the held-out rows."""
+        train, stopping, scorer = self._train, Stopping(_TOL), scorer_of(self.test.points())
+        smooth = self._smooth.solve(lam, stopping).expansion(train.kernel)
+        of_smooth = scorer(smooth, ALL) - base_scores(train)
+        self._fits = fit_each(train, self._members, lam, stopping, self._memory, self._fits)
+        of_regions = np.zeros_like(of_smooth)
+        for fit, weight in zip(self._fits, self._weights):
+            near = np.flatnonzero(weight)
+            own = fit._replace(rows=train.rows[fit.rows]).expansion(train.kernel, train.X)
+            of_regions[near] += weight[near, None] * scorer(own, near)
+        return np.array([of_smooth, of_regions])
+
+
+def _most_telling(
+    data: TrainingSet, fold: Fold, cover: Cover, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Random regions, drawn by their held-out rows and by how mixed their labels are."""
+    totals = (np.bincount(data.labels[rows], data.weight[rows]) for rows in cover.members)
+    entropy = np.array([entr(total / total.sum()).sum() for total in totals])
+    chance = np.bincount(cover.home, fold.test, len(entropy)) * (entropy + 1e-3)
+    regions = np.flatnonzero(chance)
+    return regions[np.argsort(rng.exponential(size=len(regions)) / chance[regions])[:count]]
