@@ -44,7 +44,7 @@ from ._klr_base import BaseKLR
 
 _MOST_EXACT_ROWS = 6000  # beyond this, regions are quicker and predict as well
 _FEWEST_EXACT_ROWS, _FEWEST_LANDMARKS = 200, 20  # whatever the limit: fewer make no useful model
-_SMOOTH_UNKNOWNS = 1400  # landmarks times scores; the solver factors so many at once
+_SMOOTH_UNKNOWNS = 1000  # landmarks times scores; finer detail is left to the regions
 
 
 class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
@@ -221,9 +221,7 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
         _, self.lam_, shares = choose(data, folds, worth, cover, options, progress)
 
         self._fit_at(self.lam_, data, options, progress)
-        fits = fit_each(
-            data, cover.members, self.lam_, self._stopping, self._memory, None, progress
-        )
+        fits = fit_each(data, cover.members, self.lam_, self._stopping, self._memory, progress)
         self.duality_gap_ = max(self.duality_gap_, *(fit.gap for fit in fits))
         if not all(fit.converged for fit in fits):
             self._warn_unconverged(self.duality_gap_, "raise lam", "A region")

@@ -8,22 +8,24 @@ from math import isqrt
 
 import numpy as np
 
-from ..._budget import at_once
 from ..._data.training_set import TrainingSet
 from ..._model.regions import RegionFit, shared_base
 from ..._threads import parallel_map
 from ...solvers._common import Stopping
-from ...solvers.klr import newton
 from ...solvers.klr.likelihood import LogLoss, n_score_columns
+from ...solvers.klr.newton import Point, bytes_needed
 from ...solvers.klr.newton_cg import NewtonCG
 from ..progress import Progress
 
-_ROWS = 1000  # of a region; on validation rows 2,000 gain under 1%, in twice the time
+# Of a region. On validation rows, twice as many gain 4% on one table and lose 1% on another.
+_ROWS = 1000
+_FEWEST_ROWS = 50  # whatever the memory limit
 
 
 def region_size(n_classes: int, memory: float) -> int:
     """Fewer rows, if the variances of a region of twice the size would not have room."""
-    return min(_ROWS, isqrt(int(memory / newton.bytes_needed(1, n_score_columns(n_classes)))) // 2)
+    affordable = isqrt(int(memory / bytes_needed(1, n_score_columns(n_classes)))) // 2
+    return int(np.clip(affordable, _FEWEST_ROWS, _ROWS))
 
 
 def base_scores(data: TrainingSet) -> np.ndarray:
@@ -38,30 +40,44 @@ def fit_each(
     lam: float,
     stopping: Stopping,
     memory: float,
-    starts: list[RegionFit] | None = None,
-    progress: Progress | None = None,
+    progress: Progress,
 ) -> list[RegionFit]:
-    """One fit for each list of positions in ``data``. ``starts`` are the fits at another λ."""
-    base, n_classes = base_scores(data), len(data.classes)
-    bytes_each = 3 * 8 * max(map(len, members), default=0) ** 2
-    memory /= at_once(len(members), bytes_each)  # so many threads may share it
+    """One fit for each list of positions in ``data``."""
+    base = base_scores(data)
 
-    def fit(region: int) -> RegionFit:
-        own = data.part(members[region])
-        score_of_class, labels = _scores_of_classes(own.labels, n_classes)
-        loss = LogLoss(labels, max(score_of_class.max() + 1, 2), own.weight / (2 * lam))
-        gram = own.gram()
+    def fit(rows: np.ndarray) -> RegionFit:
+        progress.advance(1 / len(members))
+        return RegionProblem(data, rows, base, memory).solve(lam, stopping)
+
+    return parallel_map(fit, members, max(map(bytes_held, members)))
+
+
+def bytes_held(rows: np.ndarray) -> int:
+    """By a ``RegionProblem``: K in double precision, and no more than that for the rest."""
+    return 2 * 8 * len(rows) ** 2
+
+
+class RegionProblem:
+    """Each ``solve`` starts from the last solution."""
+
+    def __init__(
+        self, data: TrainingSet, rows: np.ndarray, base: np.ndarray, memory: float
+    ) -> None:
+        self._rows, self._data = rows, data.part(rows)
+        self._score_of_class, self._labels = _scores_of_classes(
+            self._data.labels, len(data.classes)
+        )
+        bias = shared_base(base, self._score_of_class)
+        self._last = Point(*np.zeros((2, len(rows), len(bias))), bias)
+        gram = self._data.gram()
         gram.compiled = True  # learning has loaded Numba
-        solver = NewtonCG(gram, False, loss.n_columns, memory)
-        start = newton.Point.zero(loss)._replace(bias=shared_base(base, score_of_class))
-        if starts is not None:
-            beta = starts[region].beta.T
-            start = newton.Point(beta, gram.multiply(beta), start.bias)
-        point, _, gap, converged = solver.solve(loss, stopping, start)
-        (progress or Progress()).advance(1 / len(members))
-        return RegionFit(members[region], point.beta.T.copy(), score_of_class, gap, converged)
+        self._solver = NewtonCG(gram, False, len(bias), memory)
 
-    return parallel_map(fit, range(len(members)), bytes_each)
+    def solve(self, lam: float, stopping: Stopping) -> RegionFit:
+        n_classes = max(len(self._last.bias), 2)
+        loss = LogLoss(self._labels, n_classes, self._data.weight / (2 * lam))
+        self._last, _, gap, converged = self._solver.solve(loss, stopping, self._last)
+        return RegionFit(self._rows, self._last.beta.T.copy(), self._score_of_class, gap, converged)
 
 
 def _scores_of_classes(labels: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ stacking, and it is Platt scaling with two scores: it also tempers regions that 
 """
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -15,12 +15,13 @@ from scipy.special import entr
 from ..._data.dependence import Worth
 from ..._data.folds import Fold
 from ..._data.training_set import TrainingSet
-from ..._model.regions import ALL, RegionFit, scorer_of
+from ..._model.regions import ALL, scorer_of
+from ..._threads import parallel_map
 from ...solvers._common import Stopping
 from ...solvers.klr.likelihood import LogLoss, n_score_columns
 from ..klr_problem import Options, klr_problem
 from ..progress import Progress
-from .exact import base_scores, fit_each
+from .exact import RegionProblem, base_scores, bytes_held
 from .partition import Cover
 
 _FIRST_LAM, _STEP = 0.1, 4.0  # the shares make up for a λ that is off by a step
@@ -28,7 +29,7 @@ _MOST_STEPS = 5
 _LEAST_GAIN = {-1: 0.005, 1: 0.0005}  # of the loss, for a further step; smaller λs take longer
 _TOL = 1e-3  # a held-out loss needs three digits
 # So many regions are tried, or fewer with many classes. Two shares need a few thousand rows.
-_MOST_TRIED, _FEWEST_TRIED = 40, 12
+_MOST_TRIED, _FEWEST_TRIED = 30, 12
 _PRIOR_SD = 0.5  # of each share about ½; without it, separable rows would make the shares infinite
 _LEAST_SHARE = 0.01  # so that the scores still rank the rows, whatever chance did to the shares
 
@@ -50,11 +51,8 @@ def choose(
     """Walk along λ while the held-out loss of the stacked model falls."""
     n_tried = max(_MOST_TRIED / np.sqrt(n_score_columns(len(data.classes))), _FEWEST_TRIED)
     n_tried = int(np.ceil(n_tried / np.sqrt(len(folds))))
-    options = options._replace(memory=options.memory / (len(folds) + 1))
-    trials, base = (
-        [_Trial(data, fold, cover, n_tried, options) for fold in folds],
-        base_scores(data),
-    )
+    trials = [_Trial(data, fold, cover, n_tried, options) for fold in folds]
+    keeps, base = sum(trial.n_bytes for trial in trials) <= options.memory / 2, base_scores(data)
     labels, weight = (
         np.concatenate([getattr(trial.test, name) for trial in trials])
         for name in ("labels", "weight")
@@ -64,7 +62,7 @@ def choose(
     @cache
     def choice(steps: int) -> Choice:
         lam = worth.unit * worth.design_effect * _FIRST_LAM * _STEP**steps
-        scores = np.concatenate([trial.scores(lam) for trial in trials], axis=1)
+        scores = np.concatenate([trial.scores(lam, keeps) for trial in trials], axis=1)
         shares = stacked_shares(scores, base, loss)
         print(
             "   ",
@@ -107,32 +105,48 @@ class _Trial:
     def __init__(
         self, data: TrainingSet, fold: Fold, cover: Cover, n_tried: int, options: Options
     ) -> None:
-        self._train, self._memory = data.counted(fold.train), options.memory
-        self._smooth = klr_problem(self._train, options)
         tried = _most_telling(data, fold, cover, n_tried, np.random.default_rng(options.seed))
         self.test = data.counted(fold.test * np.isin(cover.home, tried))
         closeness = scorer_of(self.test.points())(cover.partition.closeness(data.kernel), ALL)
         weights = cover.partition.weights(closeness)[:, tried]
-        weights /= weights.sum(axis=1, keepdims=True)
+        self._weights = weights / weights.sum(axis=1, keepdims=True)
 
+        self._train, self._options = data.counted(fold.train), options
         place = np.cumsum(fold.train > 0) - 1  # of each row among those that are trained on
-        members = [place[rows[fold.train[rows] > 0]] for rows in (cover.members[r] for r in tried)]
-        self._members = [rows for rows in members if len(rows)]
-        self._weights = weights.T[[len(rows) > 0 for rows in members]]
-        self._fits: list[RegionFit] | None = None
+        members = (cover.members[region] for region in tried)
+        self._members = [place[rows[fold.train[rows] > 0]] for rows in members]
+        self.n_bytes = sum(map(bytes_held, self._members))
+        self.n_bytes += 2 * 8 * len(self._train.rows) * (options.n_landmarks or 0)
+        self._kept: dict[int, Any] = {}
 
-    def scores(self, lam: float) -> np.ndarray:
-        """(2, n, k): what the smooth fit and the regions add to the base, on the held-out rows."""
-        train, stopping, scorer = self._train, Stopping(_TOL), scorer_of(self.test.points())
-        smooth = self._smooth.solve(lam, stopping).expansion(train.kernel)
-        of_smooth = scorer(smooth, ALL) - base_scores(train)
-        self._fits = fit_each(train, self._members, lam, stopping, self._memory, self._fits)
-        of_regions = np.zeros_like(of_smooth)
-        for fit, weight in zip(self._fits, self._weights):
-            near = np.flatnonzero(weight)
-            own = fit._replace(rows=train.rows[fit.rows]).expansion(train.kernel, train.X)
-            of_regions[near] += weight[near, None] * scorer(own, near)
-        return np.array([of_smooth, of_regions])
+    def scores(self, lam: float, keeps: bool) -> np.ndarray:
+        """(2, n, k): what the smooth fit and the regions add to the base, on the held-out rows.
+
+        If it ``keeps`` the problems, the next λ has their kernel values and a warm start.
+        """
+        train, scorer = self._train, scorer_of(self.test.points())
+        base, kept = base_scores(train), self._kept
+
+        def of_smooth() -> np.ndarray:
+            problem = kept.get(-1) or klr_problem(train, self._options)
+            kept[-1] = problem if keeps else None
+            return scorer(problem.solve(lam, Stopping(_TOL)).expansion(train.kernel), ALL) - base
+
+        def of_region(index: int) -> tuple[np.ndarray, np.ndarray]:
+            rows, memory = self._members[index], self._options.memory
+            problem = kept.get(index) or RegionProblem(train, rows, base, memory)
+            kept[index] = problem if keeps else None
+            fit = problem.solve(lam, Stopping(_TOL))._replace(rows=train.rows[rows])
+            near = np.flatnonzero(self._weights[:, index])
+            scores = scorer(fit.expansion(train.kernel, train.X), near)
+            return near, self._weights[near, index, None] * scores
+
+        result = np.zeros((2, len(self.test.rows), len(base)))
+        result[0] = of_smooth()
+        trained = [index for index, rows in enumerate(self._members) if len(rows)]
+        for near, scores in parallel_map(of_region, trained, max(map(bytes_held, self._members))):
+            result[1, near] += scores
+        return result
 
 
 def _most_telling(
