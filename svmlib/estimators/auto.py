@@ -1,6 +1,5 @@
 """Kernel logistic regression on a raw table, with a kernel that is learned from it."""
 
-from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
@@ -17,34 +16,27 @@ from .._data.dependence import Worth
 from .._data.folds import Fold, found_folds, is_splitter, tuning_folds
 from .._data.training_set import TrainingSet, training_set
 from .._fitting.klr_problem import Options
-from .._fitting.landmarks import ARRAYS_OF_SCORES
 from .._fitting.learning.ascent import Method, learn_kernel
 from .._fitting.learning.importance import importances
 from .._fitting.learning.penalty import choose_lam
 from .._fitting.learning.sample import distinct_rows, merged
 from .._fitting.progress import Progress, progress_bar
-from .._fitting.regions.exact import base_scores, fit_each, region_size
+from .._fitting.regions import sizes
+from .._fitting.regions.exact import base_scores, fit_each
 from .._fitting.regions.partition import cover_of
 from .._fitting.regions.stacking import choose
 from .._gram import tables
 from .._gram.tables import Table
 from .._model import links
 from .._model.expansion import expansion_of
-from .._model.posterior import can_store
 from .._model.regions import Regions, scorer_of
 from .._tables.cells import has_names, rows_of, shape_of, table_of
 from .._threads import own_threads
 from ..kernels import Laplacian
 from ..learned_kernel.encoder import Encoder, encoded
 from ..learned_kernel.kernel import TableKernel
-from ..solvers.klr import primal
-from ..solvers.klr.likelihood import n_score_columns
 from ._held_out import HoldsRowsOut
 from ._klr_base import BaseKLR
-
-_MOST_EXACT_ROWS = 6000  # beyond this, regions are quicker and predict as well
-_FEWEST_EXACT_ROWS, _FEWEST_LANDMARKS = 200, 20  # whatever the limit: fewer make no useful model
-_SMOOTH_UNKNOWNS = 1000  # landmarks times scores; finer detail is left to the regions
 
 
 class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
@@ -52,6 +44,10 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
 
     The table may come from ``read_table``, or be a pandas or polars frame, an array or a list of
     rows. It may hold numbers at any scale, text, categories, booleans, dates and missing values.
+
+    Up to 6,000 distinct rows, the model is one exact fit. A larger table is cut into overlapping
+    regions with an exact fit in each. Their scores are blended, and added to those of one smooth
+    fit of all rows.
 
     Parameters
     ----------
@@ -61,9 +57,9 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
         or a list of ``(train, test)`` indices. It chooses lambda. A splitter or a list guides the
         learning of the kernel too.
     memory_limit
-        Megabytes for kernel values and factors. If the exact model needs more, landmarks are used.
+        Megabytes for kernel values and factors. Under a tight limit, regions start at fewer rows.
     random_state
-        Seeds the blocks of rows, the folds and the landmarks.
+        Seeds the blocks of rows, the folds and the regions.
     verbose
         Whether to show a progress bar.
 
@@ -72,16 +68,18 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     kernel_
         The learned kernel. Any estimator takes it as ``kernel=``, for tables with these columns.
     lam_
-        The lambda of least held-out loss, raised because the kernel has seen those rows.
+        The lambda of least held-out loss. For one exact fit it is raised, because the kernel has
+        seen those rows.
     held_out_by_
         As in ``PlattSVM``.
     feature_importances_
         For each column, the mean squared change in the probabilities when it is shuffled, as a
         share of the sum over the columns.
     n_landmarks_
-        None if the model is exact, and otherwise the number of landmarks that were asked for.
+        None if the model is one exact fit. With regions, the number of the smooth fit's landmarks.
     classes_, support_, dual_coef_, intercept_, objective_, duality_gap_, history_, n_iter_
-        As in ``KernelLogisticRegression``.
+        As in ``KernelLogisticRegression``. With regions they describe the smooth fit, except that
+        ``duality_gap_`` is the largest of all fits.
     support_vectors_
         The rows of the expansion, as the kernel has encoded them.
     """
@@ -91,6 +89,8 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     kernel = max_iter = class_weight = n_landmarks = None
     _method = Method()
     kernel_: TableKernel
+    n_landmarks_: int | None
+    _regions_: dict[str, Any] | None
 
     def __init__(
         self,
@@ -128,7 +128,7 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
                 replace(data, X=encoder.deviations(data.X)), groups, encoder
             )
             data, encoder = self._without_variables(data, encoder, dependence.row_numbers)
-            worth, most = dependence.worth(data), _most_exact_rows(data, options.memory)
+            worth, most = dependence.worth(data), sizes.most_exact_rows(data, options.memory)
             folds = []  # which means leave-one-out
             if self.cv is not None or not dependence.allows_leave_one_out:
                 folds = tuning_folds(self.cv, data, dependence, y, groups, options.seed)
@@ -214,9 +214,9 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     ) -> None:
         """The usual attributes describe the smooth fit, but the gap is the largest of all fits."""
         n_variables = len(self.kernel_.encoder.variables)
-        self.n_landmarks_ = _smooth_landmarks(data, n_variables, options.memory)
+        self.n_landmarks_ = sizes.smooth_landmarks(data, n_variables, options.memory)
         options = options._replace(n_landmarks=self.n_landmarks_)
-        size = region_size(len(data.classes), options.memory)
+        size = sizes.region_rows(data, options.memory)
         cover = cover_of(data, size, np.random.default_rng(options.seed))
         _, self.lam_, shares = choose(data, folds, worth, cover, options, progress)
 
@@ -249,22 +249,3 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
             check_is_fitted(self, "kernel_")
         with limited_to(self._memory), own_threads():
             return self.kernel_.by_parts(function, X, len(self.classes_) + self.n_regions_)
-
-
-def _most_exact_rows(data: TrainingSet, memory: float) -> int:
-    """Leave-one-out needs room for half of them, and the solver for its arrays of scores."""
-    for_scores = memory / (2 * 8 * ARRAYS_OF_SCORES * n_score_columns(len(data.classes)))
-    return int(np.clip(min(np.sqrt(memory / 16), for_scores), _FEWEST_EXACT_ROWS, _MOST_EXACT_ROWS))
-
-
-def _smooth_landmarks(data: TrainingSet, n_variables: int, memory: float) -> int:
-    """One for each variable or more, so that they span a linear model, if there is room."""
-    n_rows, n_columns = len(data.rows), n_score_columns(len(data.classes))
-
-    def is_too_many(count: int) -> bool:
-        needed = 8 * n_rows * (count + ARRAYS_OF_SCORES * n_columns)
-        needed += 2 * primal.bytes_needed(count, n_columns)
-        return needed > memory or not can_store(count, n_columns, joint=False)
-
-    wanted = min(max(_SMOOTH_UNKNOWNS // max(n_columns, 3), n_variables), n_rows // 3)
-    return max(bisect_right(range(wanted + 1), False, key=is_too_many) - 1, _FEWEST_LANDMARKS)

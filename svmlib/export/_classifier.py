@@ -1,13 +1,17 @@
 """A fitted estimator in the graph, from its input columns to its two outputs."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._model.expansion import Expansion, expansion_of
 from .._model.links import TIE, pair_indices
+from .._model.regions import Regions
 from ..estimators.platt import PlattSVM
 from ..estimators.svm import SoftMarginSVM
+from ..kernels import Kernel
 from ..solvers.coupling import LEAST
 from ._encoders import features, table_kernel_in, variables
 from ._graph import Graph, Part, Tensor, as_matrix
@@ -61,6 +65,8 @@ def _decision(graph: Graph, model: Any, x: Tensor) -> Tensor:
     """``decision_function`` of encoded rows, as a matrix."""
     n_classes, is_platt = len(model.classes_), isinstance(model, PlattSVM)
     scores = _scores(graph, expansion_of(model.svm_ if is_platt else model), x)
+    if (regions := Regions.of(model)) is not None:
+        scores = _with_regions(graph, regions, model.kernel_, x, scores)
     if is_platt:
         scores = graph.op("Add", graph.op("Mul", scores, model.A_), model.B_)
     if n_classes > 2 and is_platt:
@@ -89,6 +95,29 @@ def _scores(graph: Graph, expansion: Expansion, x: Tensor) -> Tensor:
     of_first = graph.columns(shares, first * n_others + second - 1)
     of_second = graph.columns(shares, second * n_others + first)
     return graph.op("Add", graph.op("Add", of_first, of_second), expansion.bias)
+
+
+def _with_regions(
+    graph: Graph, regions: Regions, kernel: Kernel, x: Tensor, smooth: Tensor
+) -> Tensor:
+    """As ``Regions.scores``. A region is computed only if it reaches a row of the block."""
+    partition, (a, b) = regions.partition, regions.shares
+    closeness = _scores(graph, partition.closeness(kernel), x)
+    lag = graph.op("Sub", graph.op("ReduceMax", closeness, axes=[1]), closeness)
+    weights = graph.op("Max", graph.op("Sub", 1.0, graph.op("Div", lag, partition.reach)), 0.0)
+    weights = graph.op("Div", weights, graph.sum(weights))
+    is_used = graph.op("Greater", graph.sum(weights, axis=0, keepdims=False), 0.0)
+
+    def added(total: Tensor, region: int, body: Graph) -> Tensor:
+        own = regions.fits[region].expansion(kernel, regions.vectors)
+        scores = _scores(body, replace(own, beta=b * own.beta), x)
+        return body.op("Add", total, body.op("Mul", scores, body.columns(weights, [region])))
+
+    total = graph.op("Add", graph.op("Mul", smooth, a), (1 - a) * regions.base)
+    for region in range(len(regions.fits)):
+        is_near = graph.op("Gather", is_used, region)
+        total = graph.only_if(is_near, partial(added, total, region), total)
+    return total
 
 
 def _votes(graph: Graph, scores: Tensor, n_classes: int) -> Tensor:

@@ -82,6 +82,21 @@ class Graph:
         """Declare the size of a tensor. The largest sets the number of rows in a block."""
         self.numbers_per_row = max(self.numbers_per_row, numbers_per_row)
 
+    def only_if(
+        self, condition: Tensor, build: Callable[["Graph"], Tensor], otherwise: Tensor
+    ) -> Tensor:
+        """The matrix of ``build``, which is computed only where the single ``condition`` holds."""
+        branches: dict[str, Any] = {}
+        for name in ("then_branch", "else_branch"):
+            body = Graph(f"{self.new_name()}_")
+            body._bytes = self._bytes
+            result = build(body) if name == "then_branch" else body.op("Identity", otherwise)
+            last = describe(result, float, [None, None])
+            branches[name] = helper.make_graph(body.nodes, name, [], [last], body.constants)
+            self._bytes = body._bytes
+            self.needs(body.numbers_per_row)
+        return self.op("If", condition, **branches)
+
     def in_blocks(
         self, x: Tensor, width: int, build: Callable[["Graph", Tensor], Tensor]
     ) -> Tensor:

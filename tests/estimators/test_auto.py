@@ -200,9 +200,9 @@ def test_a_gain_within_chance_is_given_up():
     assert np.mean(losses) < np.log(2) + 0.01
 
 
-def test_a_small_memory_limit_means_a_sample_and_landmarks(capsys):
+def test_a_small_memory_limit_means_a_sample_and_regions(capsys):
     fitted = AutoKernelClassifier(memory_limit=4, verbose=True).fit(X_new, y_new)
-    assert len(fitted.support_) <= fitted.n_landmarks_ < 200
+    assert len(fitted.support_) <= fitted.n_landmarks_ < 200 and fitted.n_regions_ > 1
     assert np.abs(fitted.predict_proba(X_new)[:, 1] - eta_new).mean() < 0.07
     assert "100%" in capsys.readouterr().err
 

@@ -126,7 +126,7 @@ def test_a_linear_model_gives_a_row_number_no_weight(container):
         partial(KernelLogisticRegressionCV, n_landmarks=30),
         partial(AutoKernelClassifier, memory_limit=0.3),
     ],
-    ids=[*MODELS, "cv with landmarks", "auto with landmarks"],
+    ids=[*MODELS, "cv with landmarks", "auto with regions"],
 )
 def test_independent_rows_give_one_model_in_any_order(make):
     expected = make().fit(X, y).predict_proba(X_new)

@@ -13,7 +13,13 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.svm import SVC
 
-from svmlib import KernelLogisticRegression, KernelLogisticRegressionCV, PlattSVM, SoftMarginSVM
+from svmlib import (
+    AutoKernelClassifier,
+    KernelLogisticRegression,
+    KernelLogisticRegressionCV,
+    PlattSVM,
+    SoftMarginSVM,
+)
 from svmlib.export import onnx_inputs, to_onnx
 from svmlib.kernels import Function, Gaussian, Laplacian, Linear, Matern, Polynomial, rbf
 
@@ -181,3 +187,12 @@ def test_a_missing_extra_gives_the_install_command():
     code = "import sys; sys.modules['onnx'] = None; import svmlib; import svmlib.export"
     error = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     assert 'pip install ".[onnx]"' in error.splitlines()[-1]
+
+
+@pytest.mark.parametrize("n_classes", [2, 6])
+def test_regions(n_classes, blobs, agrees):
+    X, y, new = blobs(n_classes, n_rows=900)
+    model = AutoKernelClassifier(memory_limit=5).fit(X, y)
+    assert model.n_regions_ > 5
+    agrees(model, new)
+    agrees(model, new[:1])  # most regions are then skipped

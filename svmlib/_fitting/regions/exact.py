@@ -4,28 +4,16 @@ A region has no bias of its own, since that would be infinite for a class that i
 start from those of the classes' rates in the whole table.
 """
 
-from math import isqrt
-
 import numpy as np
 
 from ..._data.training_set import TrainingSet
 from ..._model.regions import RegionFit, shared_base
 from ..._threads import parallel_map
 from ...solvers._common import Stopping
-from ...solvers.klr.likelihood import LogLoss, n_score_columns
-from ...solvers.klr.newton import Point, bytes_needed
+from ...solvers.klr.likelihood import LogLoss
+from ...solvers.klr.newton import Point
 from ...solvers.klr.newton_cg import NewtonCG
 from ..progress import Progress
-
-# Of a region. On validation rows, twice as many gain 4% on one table and lose 1% on another.
-_ROWS = 1000
-_FEWEST_ROWS = 50  # whatever the memory limit
-
-
-def region_size(n_classes: int, memory: float) -> int:
-    """Fewer rows, if the variances of a region of twice the size would not have room."""
-    affordable = isqrt(int(memory / bytes_needed(1, n_score_columns(n_classes)))) // 2
-    return int(np.clip(affordable, _FEWEST_ROWS, _ROWS))
 
 
 def base_scores(data: TrainingSet) -> np.ndarray:
@@ -68,7 +56,8 @@ class RegionProblem:
             self._data.labels, len(data.classes)
         )
         bias = shared_base(base, self._score_of_class)
-        self._last = Point(*np.zeros((2, len(rows), len(bias))), bias)
+        shape = len(rows), len(bias)
+        self._last = Point(np.zeros(shape), np.zeros(shape), bias)
         gram = self._data.gram()
         gram.compiled = True  # learning has loaded Numba
         self._solver = NewtonCG(gram, False, len(bias), memory)

@@ -17,9 +17,7 @@ from ...solvers._cholesky import whiten_rows
 from ...solvers.klr.features import to_beta
 from ..landmarks import span_of
 
-_OVERLAP = (
-    2.2  # regions for each row; on validation rows 3 gains nothing, and takes half as long again
-)
+_OVERLAP = 2.2  # regions for each row; on validation rows 3 gained nothing
 _LEAST_OVERLAP = 1.2  # also for a crowded region, or its weight would end abruptly
 _CANDIDATES = 6  # a row can join so many of its closest regions
 _VECTORS = 300  # their span stands for the feature space

@@ -1,0 +1,43 @@
+"""How large a table must be for regions, and how large its parts are, under a memory limit."""
+
+from bisect import bisect_right
+
+import numpy as np
+
+from ..._data.training_set import TrainingSet
+from ..._model.posterior import can_store
+from ...solvers.klr import newton, primal
+from ...solvers.klr.likelihood import n_score_columns
+from ..landmarks import ARRAYS_OF_SCORES
+
+# The least of each range holds whatever the limit, since less makes no useful model.
+_EXACT_ROWS = 200, 6000  # beyond the most, regions are quicker and predict as well
+# On validation rows, regions of twice the size gain 4% on one table and lose 1% on another.
+_REGION_ROWS = 50, 1000
+_FEWEST_LANDMARKS = 20
+_SMOOTH_UNKNOWNS = 1000  # landmarks times scores; finer detail is left to the regions
+
+
+def most_exact_rows(data: TrainingSet, memory: float) -> int:
+    """Leave-one-out needs room for half of them, and the solver for its arrays of scores."""
+    for_scores = memory / (2 * 8 * ARRAYS_OF_SCORES * n_score_columns(len(data.classes)))
+    return int(np.clip(min(np.sqrt(memory / 16), for_scores), *_EXACT_ROWS))
+
+
+def region_rows(data: TrainingSet, memory: float) -> int:
+    """The variances must have room even in a crowded region, of twice the size."""
+    bytes_for_a_pair = newton.bytes_needed(1, n_score_columns(len(data.classes)))
+    return int(np.clip(np.sqrt(memory / bytes_for_a_pair) / 2, *_REGION_ROWS))
+
+
+def smooth_landmarks(data: TrainingSet, n_variables: int, memory: float) -> int:
+    """At least one for each variable if there is room, so that they span a linear model."""
+    n_rows, n_columns = len(data.rows), n_score_columns(len(data.classes))
+
+    def is_too_many(count: int) -> bool:
+        needed = 8 * n_rows * (count + ARRAYS_OF_SCORES * n_columns)
+        needed += 2 * primal.bytes_needed(count, n_columns)
+        return needed > memory or not can_store(count, n_columns, joint=False)
+
+    wanted = min(max(_SMOOTH_UNKNOWNS // max(n_columns, 3), n_variables), n_rows // 3)
+    return max(bisect_right(range(wanted + 1), False, key=is_too_many) - 1, _FEWEST_LANDMARKS)
