@@ -15,8 +15,10 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import TimeSeriesSplit
 
 from svmlib import AutoKernelClassifier, KernelLogisticRegression, trusted_types
+from svmlib._fitting.learning import importance
 from svmlib._fitting.regions import partition, stacking
 from svmlib._model.regions import ALL, Regions, scorer_of
+from svmlib.learned_kernel.kernel import TableKernel
 from svmlib.solvers.klr.likelihood import LogLoss
 
 SMALL = 10  # megabytes: regions start at 810 rows
@@ -63,11 +65,10 @@ def test_noisy_labels_get_the_strength_of_all_rows():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(9000, 20))
     y = rng.random(len(X)) < expit(X @ rng.normal(size=20) * 0.2)
-    ours, peer = (
-        log_loss(y[4000:], model.fit(X[:4000], y[:4000]).predict_proba(X[4000:]))
-        for model in (AutoKernelClassifier(memory_limit=SMALL), LogisticRegression())
-    )
-    assert ours < 1.015 * peer
+    model = AutoKernelClassifier(memory_limit=SMALL).fit(X[:4000], y[:4000])
+    exact = KernelLogisticRegression(kernel=model.kernel_, lam=2).fit(X[:4000], y[:4000])
+    ours, its = (log_loss(y[4000:], each.predict_proba(X[4000:])) for each in (model, exact))
+    assert model.n_regions_ > 20 and ours < 1.007 * its
 
 
 def test_every_row_is_fitted_and_no_region_is_crowded(binary):
@@ -85,11 +86,10 @@ def test_k_means_shares_out_a_dense_clump():
 
 
 def test_no_probability_jumps_at_a_border(binary):
-    def largest_step(n_points):
-        line = np.linspace([-0.95, -0.8], [0.95, 0.9], n_points)
-        return np.abs(np.diff(binary.predict_proba(line)[:, 1])).max()
-
-    assert largest_step(20_001) < min(0.15 * largest_step(2001), 0.005)
+    exact = KernelLogisticRegression(kernel=binary.kernel_, lam=binary.lam_).fit(*waves(4000)[:2])
+    line = np.linspace([-0.95, -0.8], [0.95, 0.9], 20_000)
+    ours, its = (np.abs(np.diff(m.predict_proba(line)[:, 1])).max() for m in (binary, exact))
+    assert ours < 2 * its
 
 
 def test_each_region_is_at_the_optimum_of_its_rows(several):
@@ -174,11 +174,20 @@ def test_neither_the_order_of_rows_nor_sparseness_matters(several):
     assert_allclose(backward.predict_proba(new), several.predict_proba(new), atol=0.01)
 
 
-def test_importances_see_what_only_the_regions_know():
-    X, y, _ = waves(3000)
-    X = np.column_stack([X / 2, np.random.default_rng(1).normal(size=3000)])
-    shares = AutoKernelClassifier(memory_limit=SMALL).fit(X, y).feature_importances_
-    assert_allclose(shares, [0.5, 0.5, 0], atol=0.08)
+def test_importances_are_those_of_the_blended_model(monkeypatch):
+    monkeypatch.setattr(importance, "_SHARE_OF_LEARNING", 1e3)  # every swap is computed
+    encoded, features = [], TableKernel.features
+    monkeypatch.setattr(TableKernel, "features", lambda k, p: encoded.append(p) or features(k, p))
+    model = AutoKernelClassifier(memory_limit=SMALL).fit(*waves(1500)[:2])
+    own, other = encoded[-2:]
+    columns = np.array([variable.column for variable in model.kernel_.encoder.variables])
+    before, *after = (
+        expit(model._scores(features(model.kernel_, np.where(columns == j, other, own))))
+        for j in (-1, 0, 1)
+    )
+    change = ((after - before) ** 2).sum(axis=1)
+    assert model.n_regions_
+    assert_allclose(model.feature_importances_, change / change.sum(), rtol=1e-6)
 
 
 def test_it_is_stored_whole(several):

@@ -7,6 +7,7 @@ start from those of the classes' rates in the whole table.
 import numpy as np
 
 from ..._data.training_set import TrainingSet
+from ..._gram import TILE, tables
 from ..._model.regions import RegionFit, shared_base
 from ..._threads import parallel_map
 from ...solvers._common import Stopping
@@ -14,6 +15,8 @@ from ...solvers.klr.likelihood import LogLoss
 from ...solvers.klr.newton import Point
 from ...solvers.klr.newton_cg import NewtonCG
 from ..progress import Progress
+
+_ARRAYS_OF_SCORES = 60  # that the solver holds at once
 
 
 def base_scores(data: TrainingSet) -> np.ndarray:
@@ -37,12 +40,16 @@ def fit_each(
         progress.advance(1 / len(members))
         return RegionProblem(data, rows, base, memory).solve(lam, stopping)
 
-    return parallel_map(fit, members, max(map(bytes_held, members)))
+    return parallel_map(fit, members, bytes_held(data, members))
 
 
-def bytes_held(rows: np.ndarray) -> int:
-    """By a ``RegionProblem``: K in double precision, and no more than that for the rest."""
-    return 2 * 8 * len(rows) ** 2
+def bytes_held(data: TrainingSet, members: list[np.ndarray]) -> int:
+    """By the largest ``RegionProblem``: its rows, K and as much again, and arrays of scores."""
+    n_rows = max(map(len, members))
+    of_rows = n_rows * tables.n_bytes(data.X) // data.X.shape[0]
+    return 2 * of_rows + 8 * n_rows * (
+        2 * max(n_rows, TILE) + _ARRAYS_OF_SCORES * len(data.classes)
+    )
 
 
 class RegionProblem:

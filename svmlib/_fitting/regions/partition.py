@@ -7,7 +7,6 @@ its closest centre, and each region is filled up with the rows that nearly belon
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from ..._budget import at_once, largest_system
 from ..._data.training_set import TrainingSet
@@ -22,8 +21,8 @@ _LEAST_OVERLAP = 1.2  # also for a crowded region, or its weight would end abrup
 _CANDIDATES = 6  # a row can join so many of its closest regions
 _VECTORS = 300  # their span stands for the feature space
 _ROWS_FOR_A_CENTRE = 80  # k-means sees a sample, which gives a region's size to about a tenth
-_ROUNDS, _ROUNDS_TO_SETTLE = 16, 3
-_CROWDED = 1.6  # times the mean size
+_LLOYD_ROUNDS, _HALVING_ROUNDS = 10, 12  # equal rows cannot be halved, so that must end too
+_SPARSE, _CROWDED = 0.3, 1.6  # times the usual size
 _ROWS_AT_ONCE = 4096
 
 
@@ -58,25 +57,40 @@ def cover_of(data: TrainingSet, size: int, rng: np.random.Generator) -> Cover:
 
 
 def k_means(Z: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Lloyd's algorithm on shuffled rows. Crowded regions take the centres of the emptiest."""
-    centres = Z[:count].copy()
-    for remaining in range(_ROUNDS, 0, -1):
-        checkpoint()
-        bias = -(centres**2).sum(axis=1) / 2
-        parts = slices(len(Z), at_once(_ROWS_AT_ONCE, 8 * len(centres)))
-        own = np.concatenate([(Z[rows] @ centres.T + bias).argmax(axis=1) for rows in parts])
-        sizes = np.bincount(own, minlength=len(centres))
-        members = sparse.csr_array((np.ones(len(Z), Z.dtype), (own, np.arange(len(Z)))))
-        members.resize(len(centres), len(Z))
-        centres = members @ Z / np.maximum(sizes, 1)[:, None].astype(Z.dtype)
-        if remaining > _ROUNDS_TO_SETTLE:
-            by_size = np.argsort(-sizes, kind="stable")
-            crowded = np.repeat(by_size, (sizes[by_size] / (_CROWDED * sizes.mean())).astype(int))
-            for region, emptiest in zip(crowded, by_size[::-1]):
-                # A step from the centre toward a random row cuts the region about in half.
-                row = Z[rng.choice(np.flatnonzero(own == region))]
-                centres[emptiest] = 0.99 * centres[region] + 0.01 * row
-    return centres[sizes > 0]
+    """About ``count`` centres for shuffled rows, by Lloyd's algorithm and by halving crowded ones.
+
+    Lloyd's algorithm alone would leave a dense clump to one centre, however many rows it has.
+    """
+    centres, usual = Z[:count], len(Z) / count
+    for _ in range(_LLOYD_ROUNDS):
+        centres = np.array([Z[rows].mean(axis=0) for rows in _cells(Z, centres) if len(rows)])
+    for _ in range(_HALVING_ROUNDS):
+        cells = _cells(Z, centres)
+        if max(map(len, cells)) <= _CROWDED * usual:
+            break
+        kept = []
+        for centre, rows in zip(centres, cells):
+            if len(rows) > _CROWDED * usual:
+                rows = rows[np.argsort(Z[rows] @ (Z[rng.choice(rows)] - centre), kind="stable")]
+                kept += [np.median(Z[half], axis=0) for half in np.array_split(rows, 2)]
+            elif len(rows) >= _SPARSE * usual:
+                kept.append(centre)
+        centres = np.array(kept)
+    return centres
+
+
+def _cells(Z: np.ndarray, centres: np.ndarray) -> list[np.ndarray]:
+    """For each centre, the rows to which it is the closest."""
+    checkpoint()
+    bias = -(centres**2).sum(axis=1) / 2
+    parts = slices(len(Z), at_once(_ROWS_AT_ONCE, 8 * len(centres)))
+    own = np.concatenate([(Z[rows] @ centres.T + bias).argmax(axis=1) for rows in parts])
+    return _by_value(np.argsort(own, kind="stable"), own, len(centres))
+
+
+def _by_value(order: np.ndarray, values: np.ndarray, count: int) -> list[np.ndarray]:
+    """Cut an order that sorts ``values`` into a piece for each of 0, 1, …, count − 1."""
+    return np.split(order, np.cumsum(np.bincount(values, minlength=count))[:-1])
 
 
 def _overlapping(data: TrainingSet, partition: Partition, size: int) -> Cover:
@@ -91,9 +105,8 @@ def _overlapping(data: TrainingSet, partition: Partition, size: int) -> Cover:
         lag[rows] = np.take_along_axis(behind, candidates[rows], axis=1)
 
     order = np.lexsort((lag.ravel(), candidates.ravel()))
-    ends = np.cumsum(np.bincount(candidates.ravel(), minlength=n_regions))
     members, reach, used = [], [], []
-    for region, entries in enumerate(np.split(order, ends[:-1])):
+    for region, entries in enumerate(_by_value(order, candidates.ravel(), n_regions)):
         if n_own := np.count_nonzero(lag.flat[entries] == 0):
             entries = entries[: max(size, int(_LEAST_OVERLAP * n_own))]
             members.append(np.sort(entries // shape[1]))

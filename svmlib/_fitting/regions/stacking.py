@@ -115,7 +115,8 @@ class _Trial:
         place = np.cumsum(fold.train > 0) - 1  # of each row among those that are trained on
         members = (cover.members[region] for region in tried)
         self._members = [place[rows[fold.train[rows] > 0]] for rows in members]
-        self.n_bytes = sum(map(bytes_held, self._members))
+        self._bytes_each = bytes_held(self._train, self._members)
+        self.n_bytes = len(tried) * self._bytes_each
         self.n_bytes += 2 * 8 * len(self._train.rows) * (options.n_landmarks or 0)
         self._kept: dict[int, Any] = {}
 
@@ -144,7 +145,7 @@ class _Trial:
         result = np.zeros((2, len(self.test.rows), len(base)))
         result[0] = of_smooth()
         trained = [index for index, rows in enumerate(self._members) if len(rows)]
-        for near, scores in parallel_map(of_region, trained, max(map(bytes_held, self._members))):
+        for near, scores in parallel_map(of_region, trained, self._bytes_each):
             result[1, near] += scores
         return result
 
