@@ -131,10 +131,12 @@ class Regions(NamedTuple):
             yield self.fits[region], near, weights[near, region, None]
 
 
-def scorer_of(points: Table) -> Scorer:
+def scorer_of(points: Table, in_fit: bool = False) -> Scorer:
+    """``in_fit``, Numba is loaded anyway."""
+
     def scorer(expansion: Expansion, chosen: Any) -> np.ndarray:
         gram = expansion.kernel.gram(points[chosen], expansion.vectors)
-        gram.compiled = points.shape[0] > _ROWS_WORTH_COMPILING
+        gram.compiled = in_fit or points.shape[0] > _ROWS_WORTH_COMPILING
         return gram.multiply(expansion.beta.T) + expansion.bias
 
     return scorer

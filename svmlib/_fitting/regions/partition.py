@@ -14,16 +14,15 @@ from ..._model.regions import ALL, Partition, scorer_of
 from ..._threads import checkpoint, slices
 from ...solvers._cholesky import whiten_rows
 from ...solvers.klr.features import to_beta
-from ..landmarks import span_of
+from ..landmarks import Span, span_of
 
 _OVERLAP = 2.2  # regions for each row; on validation rows 3 gained nothing
 _LEAST_OVERLAP = 1.2  # also for a crowded region, or its weight would end abruptly
-_CANDIDATES = 6  # a row can join so many of its closest regions
 _VECTORS = 300  # their span stands for the feature space
 _ROWS_FOR_A_CENTRE = 80  # k-means sees a sample, which gives a region's size to about a tenth
 _LLOYD_ROUNDS, _HALVING_ROUNDS = 10, 12  # equal rows cannot be halved, so that must end too
 _SPARSE, _CROWDED = 0.3, 1.6  # times the usual size
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE, _CENTRES_AT_ONCE = 4096, 32
 
 
 class Cover(NamedTuple):
@@ -37,23 +36,32 @@ class Cover(NamedTuple):
 
 
 def cover_of(data: TrainingSet, size: int, rng: np.random.Generator) -> Cover:
-    """Regions of about ``size`` rows."""
+    """Regions of about ``size`` rows. Their centres and reach are found on a sample."""
     n_rows = len(data.rows)
     n_regions = int(np.ceil(_OVERLAP * n_rows / size))
     sample = data.part(rng.permutation(n_rows)[: _ROWS_FOR_A_CENTRE * n_regions])
-    n_vectors = min(largest_system(_VECTORS), at_once(_VECTORS, 4 * len(sample.rows)))
-    span = span_of(sample.part(np.arange(min(n_vectors, len(sample.rows)))))
-
-    gram, Z = sample.gram(span.rows), np.empty((len(sample.rows), len(span.rows)), np.float32)
-    gram.compiled = True  # learning has loaded Numba
-    for rows in slices(len(Z), at_once(_ROWS_AT_ONCE, 4 * 8 * Z.shape[1])):
-        Z[rows] = whiten_rows(gram.block(rows, slice(None)), span.root.T)  # (7.9)
+    span, Z = _features(sample)
     mean = Z.mean(axis=0, dtype=float)
     Z -= mean  # or single precision would hide small differences
-    centres = mean + k_means(Z, n_regions, rng)
+    centres = k_means(Z, n_regions, rng)
+    reach = _reach(Z, centres, size * len(Z) // n_rows)
+    del Z
 
+    centres = mean + centres
     beta, bias = to_beta(span.root, centres.T).T, -(centres**2).sum(axis=1) / 2
-    return _overlapping(data, Partition(span.vectors, beta, bias, np.empty(0)), size)
+    return _cover(data, Partition(span.vectors, beta, bias, reach))
+
+
+def _features(sample: TrainingSet) -> tuple[Span, np.ndarray]:
+    """The span of the first rows, and each row's features (7.9) in it, in single precision."""
+    n_rows = len(sample.rows)
+    count = min(largest_system(_VECTORS), at_once(_VECTORS, 4 * n_rows), n_rows)
+    span = span_of(sample.part(np.arange(count)))
+    gram, Z = sample.gram(span.rows), np.empty((n_rows, len(span.rows)), np.float32)
+    gram.compiled = True  # learning has loaded Numba
+    for rows in slices(n_rows, at_once(_ROWS_AT_ONCE, 4 * 8 * count)):
+        Z[rows] = whiten_rows(gram.block(rows, ALL), span.root.T)
+    return span, Z
 
 
 def k_means(Z: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -76,44 +84,48 @@ def k_means(Z: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
             elif len(rows) >= _SPARSE * usual:
                 kept.append(centre)
         centres = np.array(kept)
-    return centres
+    return centres[[len(rows) > 0 for rows in _cells(Z, centres)]]
 
 
 def _cells(Z: np.ndarray, centres: np.ndarray) -> list[np.ndarray]:
     """For each centre, the rows to which it is the closest."""
     checkpoint()
-    bias = -(centres**2).sum(axis=1) / 2
-    parts = slices(len(Z), at_once(_ROWS_AT_ONCE, 8 * len(centres)))
-    own = np.concatenate([(Z[rows] @ centres.T + bias).argmax(axis=1) for rows in parts])
-    return _by_value(np.argsort(own, kind="stable"), own, len(centres))
+    parts = slices(len(Z), at_once(_ROWS_AT_ONCE, 2 * 4 * len(centres)))
+    own = np.concatenate([_closeness(Z[rows], centres).argmax(axis=1) for rows in parts])
+    return _grouped(np.arange(len(Z)), own, len(centres))
 
 
-def _by_value(order: np.ndarray, values: np.ndarray, count: int) -> list[np.ndarray]:
-    """Cut an order that sorts ``values`` into a piece for each of 0, 1, …, count − 1."""
-    return np.split(order, np.cumsum(np.bincount(values, minlength=count))[:-1])
+def _reach(Z: np.ndarray, centres: np.ndarray, size: int) -> np.ndarray:
+    """For each centre, the lag behind the closest centre within which it has ``size`` rows."""
+    closest, cells = np.empty(len(Z), Z.dtype), _cells(Z, centres)
+    for centre, rows in zip(centres, cells):
+        closest[rows] = _closeness(Z[rows], centre)
+    reach = np.empty(len(centres))
+    for part in slices(len(centres), at_once(_CENTRES_AT_ONCE, 3 * 4 * len(Z))):
+        lags = np.sort(closest - _closeness(Z, centres[part]).T)
+        counts = [max(size, int(_LEAST_OVERLAP * len(rows))) for rows in cells[part]]
+        reach[part] = lags[np.arange(len(lags)), np.minimum(counts, len(Z) - 1)]
+    # Many rows can tie. They must neither all slip in, nor leave a region without any reach.
+    return np.maximum(0.999 * reach, np.median(np.abs(reach)) / 100 or 1.0)
 
 
-def _overlapping(data: TrainingSet, partition: Partition, size: int) -> Cover:
-    """Fill each region up to ``size`` rows. Its reach ends at the last of them."""
+def _cover(data: TrainingSet, partition: Partition) -> Cover:
+    """A region is fitted to all rows at which it has any weight."""
     closeness, n_regions = partition.closeness(data.kernel), len(partition.bias)
-    shape = len(data.rows), min(_CANDIDATES, n_regions)
-    candidates, lag = np.empty(shape, np.int32), np.empty(shape, np.float32)
-    for rows in slices(shape[0], at_once(_ROWS_AT_ONCE, 8 * (3 * n_regions + data.X.shape[1]))):
-        behind = -scorer_of(data.X[data.rows[rows]])(closeness, ALL)
-        behind -= behind.min(axis=1, keepdims=True)
-        candidates[rows] = np.argpartition(behind, shape[1] - 1)[:, : shape[1]]
-        lag[rows] = np.take_along_axis(behind, candidates[rows], axis=1)
+    step = at_once(_ROWS_AT_ONCE, 4 * 8 * (n_regions + len(closeness.support)))
+    home, entries = [], []
+    for part in slices(len(data.rows), step):
+        weights = partition.weights(scorer_of(data.X[data.rows[part]], in_fit=True)(closeness, ALL))
+        home.append(weights.argmax(axis=1))
+        entries.append(np.argwhere(weights) + np.array([part.start, 0]))
+    members = _grouped(*np.concatenate(entries).T, n_regions)
+    return Cover(partition, members, np.concatenate(home))
 
-    order = np.lexsort((lag.ravel(), candidates.ravel()))
-    members, reach, used = [], [], []
-    for region, entries in enumerate(_by_value(order, candidates.ravel(), n_regions)):
-        if n_own := np.count_nonzero(lag.flat[entries] == 0):
-            entries = entries[: max(size, int(_LEAST_OVERLAP * n_own))]
-            members.append(np.sort(entries // shape[1]))
-            reach.append(lag.flat[entries[-1]])
-            used.append(region)
-    # Rows that tie must not leave a region without any reach.
-    floor = np.mean(reach, dtype=float) / 10 or 1.0
-    kept = partition.beta[used], partition.bias[used], np.maximum(reach, floor, dtype=float)
-    home = np.searchsorted(used, candidates[np.arange(shape[0]), lag.argmin(axis=1)])
-    return Cover(Partition(partition.vectors, *kept), members, home)
+
+def _closeness(Z: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    return Z @ centres.T - (centres**2).sum(axis=-1) / 2
+
+
+def _grouped(rows: np.ndarray, regions: np.ndarray, n_regions: int) -> list[np.ndarray]:
+    ends = np.cumsum(np.bincount(regions, minlength=n_regions))
+    return np.split(rows[np.argsort(regions, kind="stable")], ends[:-1])

@@ -107,7 +107,9 @@ class _Trial:
     ) -> None:
         tried = _most_telling(data, fold, cover, n_tried, np.random.default_rng(options.seed))
         self.test = data.counted(fold.test * np.isin(cover.home, tried))
-        closeness = scorer_of(self.test.points())(cover.partition.closeness(data.kernel), ALL)
+        closeness = scorer_of(self.test.points(), in_fit=True)(
+            cover.partition.closeness(data.kernel), ALL
+        )
         weights = cover.partition.weights(closeness)[:, tried]
         self._weights = weights / weights.sum(axis=1, keepdims=True)
 
@@ -125,7 +127,7 @@ class _Trial:
 
         If it ``keeps`` the problems, the next λ has their kernel values and a warm start.
         """
-        train, scorer = self._train, scorer_of(self.test.points())
+        train, scorer = self._train, scorer_of(self.test.points(), in_fit=True)
         base, kept = base_scores(train), self._kept
 
         def of_smooth() -> np.ndarray:
