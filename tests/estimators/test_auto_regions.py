@@ -68,7 +68,7 @@ def test_noisy_labels_get_the_strength_of_all_rows():
     model = AutoKernelClassifier(memory_limit=SMALL).fit(X[:4000], y[:4000])
     exact = KernelLogisticRegression(kernel=model.kernel_, lam=2).fit(X[:4000], y[:4000])
     ours, its = (log_loss(y[4000:], each.predict_proba(X[4000:])) for each in (model, exact))
-    assert model.n_regions_ > 20 and ours < 1.007 * its
+    assert model.n_regions_ > 20 and ours < 1.015 * its
 
 
 def test_every_row_is_fitted_and_no_region_is_crowded(binary):

@@ -64,14 +64,6 @@ def choose(
         lam = worth.unit * worth.design_effect * _FIRST_LAM * _STEP**steps
         scores = np.concatenate([trial.scores(lam, keeps) for trial in trials], axis=1)
         shares = stacked_shares(scores, base, loss)
-        print(
-            "   ",
-            lam,
-            shares,
-            len(labels),
-            loss.value(base + np.tensordot(shares, scores, 1)) / loss.C.sum(),
-            __import__("time").process_time(),
-        )
         progress.advance(2.0 ** -(choice.cache_info().currsize + 1))
         return Choice(loss.value(base + np.tensordot(shares, scores, 1)), lam, shares)
 
