@@ -20,6 +20,7 @@ from .._fitting.learning.ascent import Method, learn_kernel
 from .._fitting.learning.importance import importances
 from .._fitting.learning.penalty import choose_lam
 from .._fitting.learning.sample import distinct_rows, merged
+from .._fitting.learning.wide import is_wide, learn_wide_kernel
 from .._fitting.progress import Progress, progress_bar
 from .._fitting.regions import sizes
 from .._fitting.regions.exact import base_scores, fit_each
@@ -143,9 +144,9 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
             n_runs = 3 + (2 if is_large else max(len(folds), 1))
             with progress_bar(self.verbose, type(self).__name__, n_runs) as progress:
                 # 3. Learn the kernel's scales, widths and warps by gradient steps.
-                learned = learn_kernel(
-                    encoder, rows, worth.share_of_evidence, self._method, options, progress
-                )
+                learn = learn_wide_kernel if is_wide(rows) else learn_kernel
+                trust = worth.share_of_evidence
+                learned = learn(encoder, rows, trust, self._method, options, progress)
                 self.classes_, self.kernel_ = data.classes, learned.kernel
                 data = replace(data, X=self.kernel_.features(data.X), kernel=self.kernel_)
 
