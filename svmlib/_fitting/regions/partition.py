@@ -118,8 +118,8 @@ def _cover(data: TrainingSet, partition: Partition) -> Cover:
         weights = partition.weights(scorer_of(data.X[data.rows[part]], in_fit=True)(closeness, ALL))
         home.append(weights.argmax(axis=1))
         entries.append(np.argwhere(weights) + np.array([part.start, 0]))
-    members = _grouped(*np.concatenate(entries).T, n_regions)
-    return Cover(partition, members, np.concatenate(home))
+    rows, regions = np.concatenate(entries).T
+    return Cover(partition, _grouped(rows, regions, n_regions), np.concatenate(home))
 
 
 def _closeness(Z: np.ndarray, centres: np.ndarray) -> np.ndarray:
