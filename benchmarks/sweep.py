@@ -15,7 +15,8 @@ from svmlib import PlattSVM, SoftMarginSVM
 
 from .first_fit import compile_at_once
 
-N_PROBLEMS = 500
+N_PROBLEMS = 600
+_FIRST_SEPARATED = 500  # from this seed on, the classes are far apart and the rows many
 TOO_SLOW = 3.0
 _FOLDS = 5
 _REPEATS = 3  # a loss is measured again, since it may be noise or the compiler's time
@@ -47,6 +48,11 @@ class Case(NamedTuple):
             [1, 6, 30],
             [0.0, 0.5, 2.0, 8.0],
         ]
+        # With a few support vectors, the solver's fixed costs decide. Platt is left out, since
+        # most of its time then goes to the search for dependent rows, which SVC does not make.
+        if seed >= _FIRST_SEPARATED:
+            choices[:2] = ["SVM"], [10_000, 10_000, 20_000, 50_000]
+            choices[-1] = [12.0, 30.0, 100.0]
         case = cls(seed, *(values[rng.integers(len(values))] for values in choices))
         # A few large calibrations would take as long as all the rest, so they get fewer rows.
         costly = case.model == "Platt" and (case.classes > 3 or case.columns > 20)

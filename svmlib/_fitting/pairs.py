@@ -115,7 +115,7 @@ class Pairs:
         data = self.data.part(positions)
         # As in SVC: the second of two classes is positive, but the first of a pair among more.
         positive = classes[1] if len(data.classes) == 2 else classes[0]
-        y = np.where(data.labels == positive, 1.0, -1.0)
+        y = 2.0 * (data.labels == positive) - 1
 
         if all(label in self._sharing for label in classes):
             part = StoredPart(self._gram, self._K, self._positions.searchsorted(positions))

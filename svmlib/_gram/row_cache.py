@@ -7,6 +7,7 @@ from .._threads import parallel_map, slices
 from .matrices import TILE, Gram
 
 _USES_BEFORE_STORING = 2  # many rows go to a bound and come back once
+_LEAST_VALUES_FOR_A_THREAD = 2**19  # they take about as long as waking it
 
 
 class RowCache:
@@ -72,7 +73,9 @@ class RowCache:
                     _accumulate(values, every, *factors, 0, total[span], spread[span])
                     self._rows[targets, span] = values[: len(targets)]
 
-        parallel_map(update, slices(len(total), 4 * TILE))
+        # Well-separated classes move a few rows at a time, which is too little work to hand over.
+        n_spans = max(_LEAST_VALUES_FOR_A_THREAD // (4 * TILE * max(len(rows), 1)), 1)
+        parallel_map(update, slices(len(total), n_spans * 4 * TILE))
         return total, error * spread if single else error
 
     def _claim(self, rows: np.ndarray) -> np.ndarray:

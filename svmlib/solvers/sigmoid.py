@@ -41,7 +41,10 @@ def solve_sigmoid(
     # Start from the log-odds of two Gaussians with one variance, if they beat a constant.
     means = (share * q) @ x / (share @ q), (share * others) @ x / (share @ others)
     variance = share @ (q * (x - means[0]) ** 2 + others * (x - means[1]) ** 2)
-    A = (means[0] - means[1]) / (variance + _LEAST_CURVATURE)
+    # Between well-separated classes they would rise far beyond the targets' log-odds, to where
+    # there is no curvature and each step needs hundreds of halvings.
+    distance, most_rise = means[0] - means[1], math.log1p(n_positive) + math.log1p(n_negative)
+    A = distance / (max(variance, distance**2 / most_rise) + _LEAST_CURVATURE)
     starts = (0.0, prior), (A, prior - A * sum(means) / 2)
     value, A, B = min((objective(A * x + B), A, B) for A, B in starts)
     u = A * x + B

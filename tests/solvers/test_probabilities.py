@@ -5,8 +5,9 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
-from svmlib import fit_sigmoid
+from svmlib import fit_sigmoid, losses
 from svmlib.solvers.coupling import couple
+from svmlib.solvers.sigmoid import solve_sigmoid
 
 
 @pytest.mark.parametrize("separation", [-1, 0.2, 3, 50])
@@ -34,3 +35,13 @@ def test_coupling_minimizes_the_disagreement():
         tol=1e-14,
     )
     assert_allclose(couple(log_odds[None], 3)[0], best.x, atol=1e-6)
+
+
+def test_the_sigmoid_of_well_separated_scores_takes_few_trials(monkeypatch):
+    trials, logistic = [], losses.logistic
+    monkeypatch.setattr(losses, "logistic", lambda u: trials.append(1) or logistic(u))
+    positive, ones = np.arange(10_000) % 2 == 0, np.ones(10_000)
+    scores = 2 * positive - 1 + 0.01 * np.random.default_rng(0).normal(size=10_000)
+    A, _ = solve_sigmoid(scores, positive, ones, ones)
+    assert_allclose(A, np.log(5001), rtol=1e-2)  # the log-odds of the targets (3.5)
+    assert len(trials) < 20

@@ -51,8 +51,9 @@ def certify(
     solution = judged(beta, K_beta)
     # A huge C multiplies the least shortfall of a hard margin. Stretch the model past it.
     if solution.gap > min(tol, EXACT_GAP):
-        used = C > 0
-        margin = (K_beta[used & (y > 0)].min() - K_beta[used & (y < 0)].max()) / 2
+        # Indexing by position is several times quicker than by a mask of shuffled labels.
+        positive, negative = (box.high > 0).nonzero()[0], (box.low < 0).nonzero()[0]
+        margin = (K_beta[positive].min() - K_beta[negative].max()) / 2
         # A model that is not even halfway to a hard margin is not falling short by rounding.
         stretch = (1 + floor) / margin if margin > 0.5 else np.inf
         if stretch < 2 and (stretch * np.abs(beta) <= C).all():
@@ -161,7 +162,10 @@ class Box(NamedTuple):
         if abs(excess) <= 4 * EPSILON * np.abs(beta).sum():  # the rounding of the sum itself
             return beta
         bound, loss = (self.low, slope) if excess > 0 else (self.high, -slope)
-        _take_away(beta, *self, bound, loss.argsort(kind="stable"), excess)
+        rows = self.is_free(beta).nonzero()[0]  # usually enough, and far fewer to sort
+        if np.abs(beta[rows] - bound[rows]).sum() <= abs(excess):
+            rows = np.arange(len(beta))
+        _take_away(beta, *self, bound, rows[loss[rows].argsort(kind="stable")], excess)
         return beta
 
 

@@ -14,7 +14,7 @@ Without this start, the benchmark ``linear-part`` takes four times as long.
 import numpy as np
 from scipy import sparse
 
-from ..._compiled import compiled
+from ..._compiled import compiled, compiled_with_caller
 from ..._gram.tables import Table
 from ..._threads import checkpoint
 from .certificate import Box
@@ -23,7 +23,8 @@ from .certificate import Box
 _PENALTY = 0.1
 # Counted in passes over all rows. Slow convergence means flat valleys, which other methods handle.
 _MOST_PASSES = 60
-_LEAST_PASS = 500  # calling a pass costs as much as visiting this many rows
+_LEAST_PASS = 500  # a pass counts as this many rows at least: on fewer, SMO is quicker
+_PASSES_AT_ONCE = 10  # compiled code does not see Ctrl-C
 # A row pressed to its bound by this share of the violation seldom leaves it again.
 _SET_ASIDE = 0.25
 # Rows that were set aside come back each time the others' violation has fallen by this factor.
@@ -42,22 +43,23 @@ class CoordinateDescent:
         """A point of the box that is better than ``beta`` (N,). Its sum is only nearly zero."""
         beta, w, used = beta.copy(), self._X.T @ beta, np.flatnonzero(box.low < box.high)
         penalty = _PENALTY * self._diagonal[used].mean() or 1.0
-        rng, active = np.random.default_rng(0), used.copy()
-        problem = (*self._entries, self._diagonal, self._y, *box, penalty)
-        total, violation, goal, visits = beta.sum(), np.inf, np.inf, 0
-        while visits < _MOST_PASSES * len(used):
+        problem = (*self._entries, self._diagonal, self._y, *box, penalty, beta, w)
+        total, violation, goal, visits, active = beta.sum(), np.inf, np.inf, 0, used.copy()
+        budget = _MOST_PASSES * len(used)
+        while visits < budget:
             checkpoint()
-            rng.shuffle(active)
-            visits += max(len(active), _LEAST_PASS)
-            state = beta, w, bias, total, active
-            n_kept, violation, total = _one_pass(*problem, *state, _SET_ASIDE * violation)
-            bias += penalty * total
-            violation = max(violation, abs(penalty * total))
-            if len(active) == len(used):
-                if violation <= tol:
-                    break
-                goal = max(_REVIEW * violation, tol)
-            active = used.copy() if violation <= goal or n_kept == 0 else active[:n_kept]
+            limit = min(visits + _PASSES_AT_ONCE * len(used), budget)
+            state = _descend(problem, bias, total, violation, active, goal, visits, limit)
+            bias, total, violation, active, visits = state
+            if violation > goal and len(active):
+                continue
+            # Review all rows. None moves, so they can be read in the order of memory.
+            active, visits = used.copy(), visits + len(used)
+            n_kept, violation, _ = _one_pass(*problem, bias, total, active, violation, False)
+            active, violation = active[:n_kept], max(violation, abs(penalty * total))
+            if violation <= tol:
+                break
+            goal = max(_REVIEW * violation, tol)
         return beta
 
 
@@ -75,6 +77,43 @@ def _entries(X: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return values, columns.astype(np.uint32), starts.astype(np.uint64)
 
 
+@compiled(error_model="numpy")
+def _descend(
+    problem: tuple,
+    bias: float,
+    total: float,
+    violation: float,
+    active: np.ndarray,
+    goal: float,
+    visits: int,
+    limit: int,
+) -> tuple[float, float, float, np.ndarray, int]:
+    """Make passes in random order until the violation is within ``goal``, or ``limit`` visits.
+
+    Well-separated classes leave a few active rows, on which Python's loop would cost the most.
+    """
+    penalty = problem[-3]
+    while len(active) and visits < limit:
+        _shuffle(active, visits)
+        visits += max(len(active), _LEAST_PASS)
+        n_kept, violation, total = _one_pass(*problem, bias, total, active, violation, True)
+        bias += penalty * total
+        active, violation = active[:n_kept], max(violation, abs(penalty * total))
+        if violation <= goal:
+            break
+    return bias, total, violation, active, visits
+
+
+@compiled_with_caller
+def _shuffle(rows: np.ndarray, seed: int) -> None:
+    """NumPy's shuffle would take as long as the pass. The numbers are Knuth's MMIX generator's."""
+    state = np.uint64(seed)
+    for i in range(len(rows)):
+        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        j = (state >> np.uint64(32)) * np.uint64(i + 1) >> np.uint64(32)
+        rows[i], rows[j] = rows[j], rows[i]
+
+
 @compiled(error_model="numpy", fastmath={"contract", "reassoc"})
 def _one_pass(
     values: np.ndarray,
@@ -90,9 +129,10 @@ def _one_pass(
     bias: float,
     total: float,
     active: np.ndarray,
-    threshold: float,
+    last_violation: float,
+    moves: bool,
 ) -> tuple[int, float, float]:
-    """Move each active row once, and set aside those pressed to a bound by over ``threshold``.
+    """Visit each active row, and set aside those pressed to a bound. Move the rest, if ``moves``.
 
     Returns how many rows stay at the front of ``active``, the largest violation met, and Σβ.
     """
@@ -107,13 +147,15 @@ def _one_pass(
                 score += values[k] * w[k - first]
         gradient = y[n] - score - bias - penalty * total
         held = beta[n] == (high[n] if gradient > 0 else low[n])
-        if held and abs(gradient) > threshold:
+        if held and abs(gradient) > _SET_ASIDE * last_violation:
             continue
         active[n_kept] = n
         n_kept += 1
         if held:
             continue
         violation = max(violation, abs(gradient))
+        if not moves:
+            continue
         moved = min(max(beta[n] + gradient / (diagonal[n] + penalty), low[n]), high[n])
         step, beta[n] = moved - beta[n], moved
         total += step

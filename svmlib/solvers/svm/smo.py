@@ -24,13 +24,15 @@ MOST_ROWS_FOR_EXACT = 300
 ROUGH_TOL = 1e-3
 # On some of the rows, SMO lowers the violation by this factor. The others would undo any more.
 PARTIAL_GAIN = 10
+# Rows join in proportion to the support vectors so far, since well-separated classes need few.
+ROWS_PER_SUPPORT_VECTOR = 8
 
 _BARRED = 1e100  # subtracted from a row that cannot move, so that it loses every search
 _FLAT = 1e-100  # stands for a curvature of zero: the step then runs to a bound
 _POSITION = 2**12 - 1  # a key's bits for up to 4,096 rows, which leaves 12 digits of the value
 _MOST_ROUNDS = 6  # a round after the first only removes the rounding error of the one before
 # Fewer new rows would cost as much, in Python's overhead. More would mostly never be used.
-_FIRST_BATCH, _LARGEST_BATCH = 64, 96
+_FIRST_BATCH, _LARGEST_BATCH = 32, 96
 _LOW_RANK = 200  # below it, all the active-set method's steps cost less than SMO's so far
 
 
@@ -197,7 +199,8 @@ class WholeSMO:
             is_known = K.slots >= 0
             among = is_known if beta.min() < 0 < beta.max() else slice(None)
             bias = (rising[among].max() + falling[among].min()) / 2
-            count = min(max(K.n_known, _FIRST_BATCH), _LARGEST_BATCH) // 2  # on each side
+            wanted = ROWS_PER_SUPPORT_VECTOR * int(np.count_nonzero(beta))
+            count = min(max(wanted, _FIRST_BATCH), _LARGEST_BATCH) // 2  # on each side
             sides = [_worst(excess, is_known, count) for excess in (rising - bias, bias - falling)]
             rows = np.concatenate(sides)
             K.compute(rows)

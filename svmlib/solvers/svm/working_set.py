@@ -24,7 +24,7 @@ _BLOCK = 512  # its kernel values fit in a core's own cache, where SMO's steps a
 # Long kernel rows are cheaper in bulk: on two cores, Platt in the job growth gains a fifth.
 _ROWS_FOR_DOUBLE_BLOCK = 10_000
 # A problem with a handful of support vectors is solved before the block has grown to its full size.
-_SMALLEST_BLOCK, _ROWS_PER_SUPPORT_VECTOR = 96, 8
+_SMALLEST_BLOCK = 96
 _USUAL_BLOCKS = 200  # more than this means that the free rows do not fit in a block
 _IDLE_BLOCKS = 30  # so many without a rise in the dual mean that the digits have run out
 _SLOW_BLOCK_COST = 5  # in ordinary blocks
@@ -66,7 +66,7 @@ class WorkingSetSMO:
             out_of_digits = violation <= floor or floor > HOPELESS_NOISE or run.idle > _IDLE_BLOCKS
             must_stop = out_of_digits or run.is_out_of_iterations(stopping.max_iter)
             if must_stop or violation <= goal:
-                if self._single_precision_fails(run, run.rows_in_doubt()):
+                if run.rounding.any() and self._single_precision_fails(run, run.rows_in_doubt()):
                     continue
                 if self.gram.has_cheap_products:
                     run.K_beta = self.gram.multiply(run.beta)
@@ -220,7 +220,7 @@ class _Run:
         and they move by at most tol / 2 unless single precision is given up.
         """
         slope, rises, falls = self.slope, self.beta < self.box.high, self.beta > self.box.low
-        extremes = slope[rises].max(), slope[falls].min()
+        extremes = slope[rises.nonzero()].max(), slope[falls.nonzero()].min()
         above = rises & (slope + self.rounding >= min(extremes) - self.tol / 2)
         below = falls & (slope - self.rounding <= max(extremes) + self.tol / 2)
         return np.flatnonzero(above | below)
@@ -235,15 +235,15 @@ def _choose_block(run: _Run) -> np.ndarray:
     usual = _BLOCK if len(beta) < _ROWS_FOR_DOUBLE_BLOCK else 2 * _BLOCK
     size = min(
         usual + 2 * max(run.n_iter - _USUAL_BLOCKS, 0),
-        max(_SMALLEST_BLOCK, _ROWS_PER_SUPPORT_VECTOR * int(np.count_nonzero(beta))),
+        max(_SMALLEST_BLOCK, smo.ROWS_PER_SUPPORT_VECTOR * int(np.count_nonzero(beta))),
         smo.MOST_ROWS,
     )
     free = run.block[box.is_free(beta)[run.block]]
     kept = free[: size // 2 if size <= usual else 3 * size // 4]
     count = (size - len(kept)) // 2
-    sides = []
+    chosen = np.zeros(len(beta), bool)
     for can_move, rank in ((beta < box.high, -slope), (beta > box.low, slope)):
         can_move[kept] = False
         rows = np.flatnonzero(can_move)
-        sides.append(rows if len(rows) <= count else rows[rank[rows].argpartition(count)[:count]])
-    return np.concatenate([np.union1d(*sides), kept])
+        chosen[rows if len(rows) <= count else rows[rank[rows].argpartition(count)[:count]]] = True
+    return np.concatenate([chosen.nonzero()[0], kept])
