@@ -1,13 +1,21 @@
 """``AutoKernelClassifier`` on tables with about as many columns as rows, or more."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import StandardScaler
 
 from svmlib import AutoKernelClassifier, kernels
+from svmlib._fitting.learning.ascent import table_kernel
+from svmlib._fitting.learning.linear import linear_term, with_margins
+from svmlib._fitting.learning.sample import Sample
+from svmlib._fitting.learning.terms import Rough
+from svmlib._tables.cells import columns_of
+from svmlib.learned_kernel.encoder import fitted_encoder
 
 N = 150
 
@@ -67,3 +75,60 @@ def test_the_linear_term_grows_as_large_as_it_must_and_stays_certified(spectra):
     assert has_linear_term(model)
     assert model.lam_ < 0.01
     assert model.duality_gap_ < 1e-8
+
+
+def test_only_the_linear_term_goes_on_beyond_the_training_range():
+    X = np.random.default_rng(0).normal(size=(40, 3))
+    encoder, rows = encoded_rows(X)
+    rough = Rough(encoder.variables, rows, warp_sd=1.0).part()
+    kernel = table_kernel(*with_margins(encoder, [rough], linear_term(encoder, rows)))
+    ramp = X.max(axis=0) + np.outer([-1, -0.5, 0, 0.5], np.ptp(X, axis=0))
+    rises = np.diff(kernel.encode(ramp), axis=0)
+    assert_allclose(rises[2, :3], 0, atol=1e-12)
+    assert_allclose(rises[2, 3:], rises[0, 3:], rtol=1e-5)
+    with pytest.warns(UserWarning, match="far outside"):
+        kernel.encode(X.max(axis=0) + 1.1 * np.ptp(X, axis=0, keepdims=True))
+
+
+def test_the_linear_term_is_that_of_standardized_numbers_and_indicators():
+    rng = np.random.default_rng(0)
+    numbers = rng.exponential(size=(40, 3)) * [1, 1e3, 1e-3]
+    X = pd.DataFrame(numbers).assign(kind=rng.choice(list("abc"), 40))
+    encoder, rows = encoded_rows(X)
+    part = linear_term(encoder, rows)
+    features = table_kernel(encoder, [part]).encode(X)
+    features -= features.mean(axis=0)
+    indicators = pd.get_dummies(X["kind"]).to_numpy(float)
+    plain = np.hstack([StandardScaler().fit_transform(numbers), indicators - indicators.mean(0)])
+    plain[:, :3] *= (39 / 40) ** 0.35  # two rows differ unless they are the same row
+    assert_allclose(features @ features.T, plain @ plain.T, atol=1e-4)
+
+
+def encoded_rows(X):
+    labels, ones = np.arange(len(X)) // (len(X) // 2), np.ones(len(X))
+    encoder = fitted_encoder(columns_of(X), isinstance(X, pd.DataFrame), labels, ones)
+    return encoder, Sample(encoder.positions(X), labels, ones, ones, ones, np.empty((len(X), 0)))
+
+
+def test_the_rows_of_a_group_are_held_out_together():
+    rng = np.random.default_rng(0)
+    groups = np.arange(600) // 5
+    X = rng.normal(size=(120, 80))[groups] + 0.5 * rng.normal(size=(600, 80))
+    y = rng.integers(2, size=120)[groups]  # nothing carries over to a new group
+    model = AutoKernelClassifier().fit(X[:N], y[:N], groups=groups[:N])
+    assert log_loss(y[N:], model.predict_proba(X[N:])) < np.log(2) + 0.05
+
+
+def test_the_order_of_rows_and_the_units_of_weights_and_columns_do_not_matter():
+    rng = np.random.default_rng(0)
+    X, weight = rng.normal(size=(60, 80)), rng.uniform(0.5, 1.5, 60)
+    y = X[:, :10].sum(axis=1) > 0
+    expected = AutoKernelClassifier().fit(X, y, weight).predict_proba(X)
+    other = AutoKernelClassifier().fit(8 * X[::-1], y[::-1], 1000 * weight[::-1])
+    assert_allclose(other.predict_proba(8 * X), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("y", [[0, 1], [0, 0, 1], [0, 0, 1, 1], [0, 0, 0, 1, 1, 1, 2]], ids=str)
+def test_a_handful_of_rows_is_enough(y):
+    X = np.random.default_rng(0).normal(size=(len(y), 60))
+    assert AutoKernelClassifier().fit(X, y).predict_proba(X).min() > 0.001
