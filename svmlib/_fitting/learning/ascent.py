@@ -148,6 +148,7 @@ def _prior_sd(term: Term, spread: float, method: Method) -> dict[str, float]:
         "common_width": 2.0,
         "widths": 2.0 * spread,
         "warps": spread,
+        "moves": 0.5 * spread,
     }
 
 
@@ -155,7 +156,7 @@ def table_kernel(encoder: Encoder, parts: list[Part]) -> TableKernel:
     """The sum of the terms, each on its own span of the features."""
     ends = np.cumsum([0, *(sum(own[0].size for own in part.heights) for part in parts)])
     terms: list[Kernel] = [
-        Scaled(part.kernel.on_columns(np.arange(start, stop)), part.scale)
+        Scaled(part.kernel.on_columns(np.arange(start, stop)[part.order]), part.scale)
         for part, start, stop in zip(parts, ends, ends[1:])
     ]
     return TableKernel(encoder, [part.heights for part in parts], reduce(operator.add, terms))
@@ -208,7 +209,7 @@ class Block:
 class Adam:
     """Kingma and Ba's method, uphill. It changes the parameters in place."""
 
-    RATES: ClassVar = {"scale": 0.3, "common_width": 0.14, "widths": 0.2, "warps": 0.14}
+    RATES: ClassVar = {"scale": 0.3, "common_width": 0.14, "widths": 0.2, "warps": 0.14, "moves": 0.05}
     BETA_1, BETA_2 = 0.7, 0.95  # averages short enough for a few dozen steps
 
     def __init__(self, parameters: Parameters) -> None:

@@ -2,8 +2,8 @@
 
 A term is ``scale * kernel(features)``, in single precision. A number's feature is piecewise linear
 in its position: each interval between knots has a fixed rise, which is divided by the variable's
-width and multiplied by the slope of its warp. A category keeps its codes, and two different ones
-lie a fixed distance apart, divided by its width.
+width and multiplied by the slope of its warp. The distances between a category's levels are those
+of ``levels.py``, divided by its width.
 
 ``Kernel.gradient`` would serve for the widths, as in chapter 9. A warp needs the gradient in every
 feature of every row, which costs the same one pass over the pairs. A feature is 0 at its
@@ -25,6 +25,7 @@ from ..._threads import slices
 from ...kernels import Kernel, Laplacian, Matern
 from ...learned_kernel.encoder import Category, Variable, knots_of
 from ...learned_kernel.knots import Knots
+from .levels import Levels
 from .sample import Sample
 
 START_SCALE = 4.0  # a variance of the scores: each term moves the log-odds by about ±2
@@ -36,7 +37,7 @@ _TAIL = 0.005  # this share at each end does not set the standard deviation
 _ROUNDING = 1e-10  # of a sum of shares
 
 Parameters = dict[str, np.ndarray]
-Backward = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+Backward = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
 
 
 class Layout(NamedTuple):
@@ -56,21 +57,26 @@ class Part(NamedTuple):
     heights: list[np.ndarray]
     kernel: Kernel
     scale: float
+    order: np.ndarray | slice = slice(None)
+    """In which the kernel takes the features."""
 
 
 class Term:
     """``scale * kernel`` on the features. At 0, each parameter is at the centre of its prior."""
 
     on_ranks: ClassVar[bool]
+    power: ClassVar[int]
+    """Of the differences that add up to a distance."""
     level_distance: ClassVar[float]
     """Between two levels: that of a typical pair of rows in a continuous column."""
     warp_share: ClassVar[float]
     """Of the method's ``warp_sd``."""
 
-    def __init__(self, variables: list[Variable], sample: Sample, warp_sd: float) -> None:
+    def __init__(self, variables: list[Variable], sample: Sample, warp_sd: float, moves_levels: bool = False) -> None:
         """The encoder puts numbers before categories."""
         self._knots = knots = knots_of(variables)
-        self._n_levels = [len(v.levels) for v in variables if isinstance(v, Category)]
+        n_levels = [len(v.levels) for v in variables if isinstance(v, Category)]
+        self._levels = Levels(n_levels, self.power, moves_levels)
         mass = mass_at_knots(knots, sample.positions[:, : len(knots)], sample.weight)
         ranks = knots.running_sums(mass) - mass / 2
         # A knot's rise is that of the interval below it, so the first knot has none.
@@ -79,11 +85,12 @@ class Term:
         self._start_rises[knots.first] = 0
         self._from_grid = _from_grid(knots, (ranks + np.roll(ranks, 1)) / 2)
         self._warp_sd = warp_sd * self.warp_share
-        self.parameters: Parameters = {  # chapter 9's ψ: all are logarithms
+        self.parameters: Parameters = {  # chapter 9's ψ: all but the moves are logarithms
             "scale": np.zeros(1),
             "common_width": np.zeros(1),
             "widths": np.zeros(len(variables)),
             "warps": np.zeros((len(knots), _WARP_POINTS)),
+            "moves": np.zeros(self._levels.shape),
         }
         self.update()
 
@@ -121,7 +128,7 @@ class Term:
 
         def gradient(G: np.ndarray) -> Parameters:
             # The chain rule, back from the features to the knots' heights and to the rises.
-            by_entry, by_log_code_distance = backward(G)
+            by_entry, by_log_code_distance, by_move = backward(G)
             by_height = layout.interpolation.T @ centred(by_entry.astype(float))
             by_height[knots.origin] -= knots.sums(by_height)
             # Each number's share now sums to 0, so one running sum serves all numbers.
@@ -133,17 +140,19 @@ class Term:
                 "common_width": by_log_width.sum(keepdims=True),
                 "widths": by_log_width,
                 "warps": by_grid @ (self._warp_sd * _warp_root()),
+                "moves": by_move,
             }
 
         return K, gradient
 
     def part(self) -> Part:
-        return Part(self.heights(), self.kernel, self.scale)
+        is_code = np.append(np.zeros(len(self._knots), bool), self._levels.is_code)
+        return Part(self.heights(), self.kernel, self.scale, np.argsort(is_code, kind="stable"))
 
     def heights(self) -> list[np.ndarray]:
         """As ``TableKernel`` takes them."""
-        codes = [np.vstack([np.arange(count)[:, None], -1.0]) for count in self._n_levels]
-        return self._knots.apart(self._heights) + codes
+        of_levels = self._levels.heights(self._code_distances, self.parameters["moves"])
+        return self._knots.apart(self._heights) + of_levels
 
     @property
     def kernel(self) -> Kernel:
@@ -157,7 +166,7 @@ class Term:
     def values(self, U: Split, codes: np.ndarray) -> tuple[np.ndarray, Backward]:
         """K, and the function from G to the gradient of ``Σ G · K``.
 
-        That is in the entries of U, and in the log code distances.
+        That is in the entries of U, in the log code distances, and in the levels' moves.
         """
         raise NotImplementedError
 
@@ -165,11 +174,11 @@ class Term:
 class Rough(Term):
     """The Laplacian kernel on ranks. It makes steps and additive effects, as trees do."""
 
-    on_ranks, level_distance, warp_share = True, 0.5, 1.0
+    on_ranks, power, level_distance, warp_share = True, 1, 0.5, 1.0
 
     @property
     def kernel(self) -> Kernel:
-        return Laplacian(1.0, self._code_distances)
+        return Laplacian(1.0, self._code_distances[self._levels.has_codes])
 
     def start_factor(self, n_variables: int) -> float:
         return 1.5 / n_variables
@@ -178,13 +187,14 @@ class Rough(Term):
         from ..._gram.loops import exp_in_place
 
         K = U.distances(U, squared=False)
-        by_log_cost = _add_code_costs(K, codes, self._code_distances)
+        of_levels = self._levels.add(K, codes, self._code_distances, self.parameters["moves"])
         exp_in_place(np.negative(K, out=K))
         K *= self.scale
 
-        def backward(G: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def backward(G: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             H = G * K
-            return -2 * U.signed_sums(H), -by_log_cost(H)
+            by_log_cost, by_move = of_levels(H)
+            return -2 * U.signed_sums(H), -by_log_cost, -by_move
 
         return K, backward
 
@@ -192,11 +202,11 @@ class Rough(Term):
 class Smooth(Term):
     """The Matérn kernel on standardized values. It makes oblique boundaries, as trees cannot."""
 
-    on_ranks, level_distance, warp_share = False, 1.5, 1 / 3
+    on_ranks, power, level_distance, warp_share = False, 2, 1.5, 1 / 3
 
     @property
     def kernel(self) -> Kernel:
-        return Matern(0.5, 2.5, self._code_distances)
+        return Matern(0.5, 2.5, self._code_distances[self._levels.has_codes])
 
     def start_factor(self, n_variables: int) -> float:
         return 0.42 / np.sqrt(n_variables)
@@ -207,7 +217,8 @@ class Smooth(Term):
         # K = a (1 + ρ + ρ²/3) exp(−ρ), computed in place. At first, t is ρ².
         V = U.with_entries(U.entries * np.float32(np.sqrt(5)))
         t = V.distances(V, squared=True)
-        by_log_cost = _add_code_costs(t, codes, 5 * self._code_distances**2)
+        costs = 5 * self._code_distances**2
+        of_levels = self._levels.add(t, codes, costs, self.parameters["moves"])
         K = t / 3
         decay = np.negative(np.sqrt(t, out=t))
         exp_in_place(decay)
@@ -217,25 +228,13 @@ class Smooth(Term):
         K *= decay
         K += t
 
-        def backward(G: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def backward(G: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             H = G * t
             pull = U.weighted_sums(H) - U.by_row(H.sum(axis=1)) * U.entries
-            return 10 / 3 * pull, -by_log_cost(H) / 3
+            by_log_cost, by_move = of_levels(H)
+            return 10 / 3 * pull, -by_log_cost / 3, -by_move / 6
 
         return K, backward
-
-
-def _add_code_costs(
-    D: np.ndarray, codes: np.ndarray, costs: np.ndarray
-) -> Callable[[np.ndarray], np.ndarray]:
-    """Add each column's cost to D where codes differ. Return H ↦ ``∂(Σ H · D) / ∂ log costs``."""
-    from ..._gram.loops import add_hamming, hamming_sums
-
-    if not len(costs):  # a table of numbers need not wait for these loops to compile
-        return lambda H: costs
-    codes_T = np.ascontiguousarray(codes.T)
-    add_hamming(D, codes, codes_T, costs.astype(D.dtype))
-    return lambda H: costs * hamming_sums(H, codes, codes_T)
 
 
 def _interpolation(below: np.ndarray, beyond: np.ndarray, length: int) -> sparse.csr_array:
