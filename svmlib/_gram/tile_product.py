@@ -1,8 +1,8 @@
 """The compiled loop of ``triangle.py``. Importing this module loads Numba.
 
 BLAS copies a matrix into a layout of its own before it multiplies, which is most of the work when
-the other factor has only a few columns. Reading each tile once, in place, takes a third of the
-time off the benchmark ``klr-letter``.
+the other factor has only a few columns. Reading each tile once, in place, halves the time of
+the products, which are most of the benchmark ``klr-letter``.
 """
 
 import numpy as np

@@ -36,9 +36,9 @@ _LARGEST_TRACE_FOR_SINGLE, _LARGEST_TRACE_FOR_SINGLE_FACTORS = 1e8, 1e6
 
 # Far from the optimum of a small λ, W is large on every row, so CG is slow and its step is poor.
 # From β = 0 the steps therefore aim at a larger λ, at which W·K averages this, and lower it by
-# this factor each. That halves the products.
+# this factor each time. That saves up to half of the products.
 _FIRST_CURVATURE, _LAMBDA_FACTOR = 1, 3
-_STRETCH = 1.3  # a finer search along the step saves no more steps
+_STRETCH = 1.3  # from one trial length to the next; so near its minimum the objective is flat
 _WORTH_STRETCHING = 1e-6  # a smaller share of the objective may be single precision's rounding
 
 # New pivots cost about six products. They are drawn once so many have gone into Newton steps
@@ -65,7 +65,7 @@ class NewtonCG:
         self._share = 1.0  # of C, at which the next step aims
         self._memory = for_a_store(memory, gram.X) - _WORKING_ARRAYS * 8 * n * n_columns
         self._rank = self._balanced_rank()
-        # The factors get this much, and whatever the store leaves.
+        # The factors get this much, or a quarter of what the store leaves.
         self._reserved = min(8 * n * self._rank, memory / 4)
 
     def solve(self, loss: LogLoss, stopping: Stopping, start: Point) -> Solution:
@@ -157,9 +157,8 @@ class NewtonCG:
         """
         n = self._gram.shape[0]
         n = min(n, _ROWS_OF_A_CHEAP_PRODUCT) if self._gram.has_cheap_products else n
-        return math.isqrt(
-            max(self._last_cg_steps, _USUAL_CG_STEPS) * n * (self._n_columns + 5) // 2
-        )
+        n_products = max(self._last_cg_steps, _USUAL_CG_STEPS)
+        return math.isqrt(n_products * n * (self._n_columns + 5) // 2)
 
     def _is_ill_conditioned(self, W: Curvature) -> bool:
         return (W.diagonal * self._gram.diagonal[:, None]).max() > _ILL_CONDITIONED
