@@ -1,6 +1,5 @@
 """Kernel logistic regression on a raw table, with a kernel that is learned from it."""
 
-from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
@@ -13,30 +12,32 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._budget import limited_to
 from .._checks import all_or_nothing, check_positive, refuse_lazy
-from .._data.folds import is_splitter, tuning_folds
+from .._data.dependence import Worth
+from .._data.folds import Fold, found_folds, is_splitter, tuning_folds
 from .._data.training_set import TrainingSet, training_set
-from .._fitting.landmarks import ARRAYS_OF_SCORES
+from .._fitting.klr_problem import Options
 from .._fitting.learning.ascent import Method, learn_kernel
 from .._fitting.learning.importance import importances
 from .._fitting.learning.penalty import choose_lam
-from .._fitting.learning.sample import distinct_rows
+from .._fitting.learning.sample import distinct_rows, merged
 from .._fitting.learning.wide import is_wide, learn_wide_kernel
-from .._fitting.progress import progress_bar
+from .._fitting.progress import Progress, progress_bar
+from .._fitting.regions import sizes
+from .._fitting.regions.exact import base_scores, fit_each
+from .._fitting.regions.partition import cover_of
+from .._fitting.regions.stacking import choose
 from .._gram import tables
+from .._gram.tables import Table
+from .._model import links
 from .._model.expansion import expansion_of
+from .._model.regions import Regions, scorer_of
 from .._tables.cells import has_names, rows_of, shape_of, table_of
 from .._threads import own_threads
 from ..kernels import Laplacian
 from ..learned_kernel.encoder import Encoder, encoded
 from ..learned_kernel.kernel import TableKernel
-from ..solvers.klr import primal
-from ._held_out import HoldsRowsOut, by_value
+from ._held_out import HoldsRowsOut
 from ._klr_base import BaseKLR
-
-_FEWEST_LANDMARKS = 20  # whatever the limit: fewer make no useful model
-# A factor's time is cubic in the landmarks, and there is one for each column of scores. This many
-# for one column keep a fit of 100,000 rows within minutes.
-_MOST_LANDMARKS = 3600
 
 
 class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
@@ -44,6 +45,10 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
 
     The table may come from ``read_table``, or be a pandas or polars frame, an array or a list of
     rows. It may hold numbers at any scale, text, categories, booleans, dates and missing values.
+
+    Up to 6,000 distinct rows, the model is one exact fit. A larger table is cut into overlapping
+    regions with an exact fit in each. Their scores are blended, and added to those of one smooth
+    fit of all rows.
 
     Parameters
     ----------
@@ -53,9 +58,9 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
         or a list of ``(train, test)`` indices. It chooses lambda. A splitter or a list guides the
         learning of the kernel too.
     memory_limit
-        Megabytes for kernel values and factors. If the exact model needs more, landmarks are used.
+        Megabytes for kernel values and factors. Under a tight limit, regions start at fewer rows.
     random_state
-        Seeds the blocks of rows, the folds and the landmarks.
+        Seeds the blocks of rows, the folds and the regions.
     verbose
         Whether to show a progress bar.
 
@@ -64,16 +69,18 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     kernel_
         The learned kernel. Any estimator takes it as ``kernel=``, for tables with these columns.
     lam_
-        The lambda of least held-out loss, raised because the kernel has seen those rows.
+        The lambda of least held-out loss. For one exact fit it is raised, because the kernel has
+        seen those rows.
     held_out_by_
         As in ``PlattSVM``.
     feature_importances_
         For each column, the mean squared change in the probabilities when it is shuffled, as a
         share of the sum over the columns.
     n_landmarks_
-        None if the model is exact, and otherwise the number of landmarks that were asked for.
+        None if the model is one exact fit. With regions, the number of the smooth fit's landmarks.
     classes_, support_, dual_coef_, intercept_, objective_, duality_gap_, history_, n_iter_
-        As in ``KernelLogisticRegression``.
+        As in ``KernelLogisticRegression``. With regions they describe the smooth fit, except that
+        ``duality_gap_`` is the largest of all fits.
     support_vectors_
         The rows of the expansion, as the kernel has encoded them.
     """
@@ -83,6 +90,8 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     kernel = max_iter = class_weight = n_landmarks = None
     _method = Method()
     kernel_: TableKernel
+    n_landmarks_: int | None
+    _regions_: dict[str, Any] | None
 
     def __init__(
         self,
@@ -120,37 +129,48 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
                 replace(data, X=encoder.deviations(data.X)), groups, encoder
             )
             data, encoder = self._without_variables(data, encoder, dependence.row_numbers)
-            self.n_landmarks_ = _affordable_landmarks(data, options.memory)
-            options = options._replace(n_landmarks=self.n_landmarks_)
-            if self.n_landmarks_ is not None:
-                data, dependence = by_value(data, dependence)
+            worth, most = dependence.worth(data), sizes.most_exact_rows(data, options.memory)
             folds = []  # which means leave-one-out
             if self.cv is not None or not dependence.allows_leave_one_out:
                 folds = tuning_folds(self.cv, data, dependence, y, groups, options.seed)
             is_grouped = dependence.has_groups or is_splitter(self.cv)
             rows = distinct_rows(data, dependence, folds if is_grouped else [])
+            if len(data.rows) > most:  # equal rows become one, which may leave few
+                fifth = found_folds(dependence, data.labels, 5, options.seed)[:1]
+                data, merged_folds = merged(data, folds or fifth)
+                folds = merged_folds if folds or len(data.rows) > most else []
+            is_large = len(data.rows) > most
 
-            n_runs = 3 + max(len(folds), 1)
+            n_runs = 3 + (2 if is_large else max(len(folds), 1))
             with progress_bar(self.verbose, type(self).__name__, n_runs) as progress:
                 # 3. Learn the kernel's scales, widths and warps by gradient steps.
-                fold_weight = dependence.share_of_evidence(data.labels)
                 learn = learn_wide_kernel if is_wide(rows) else learn_kernel
-                learned = learn(encoder, rows, fold_weight, self._method, options, progress)
+                trust = worth.share_of_evidence
+                learned = learn(encoder, rows, trust, self._method, options, progress)
                 self.classes_, self.kernel_ = data.classes, learned.kernel
                 data = replace(data, X=self.kernel_.features(data.X), kernel=self.kernel_)
 
-                # 4. Choose λ on held-out rows.
-                self.lam_ = choose_lam(learned, rows, data, dependence, folds, options, progress)
-                del learned  # the last fit may need its memory
+                # 4. Choose λ on held-out rows, and fit KLR to all rows.
+                if is_large:
+                    del learned  # the fits may need its memory
+                    self._fit_in_regions(data, folds, worth, options, progress)
+                else:
+                    self.lam_ = choose_lam(learned, rows, data, worth, folds, options, progress)
+                    del learned
+                    self.n_landmarks_ = self._regions_ = None
+                    self._fit_at(self.lam_, data, options, progress)
 
-                # 5. Fit KLR to all rows.
-                self._fit_at(self.lam_, data, options, progress)
-
-                # 6. See which columns the model uses.
+                # 5. See which columns the model uses.
                 self.feature_importances_ = importances(
-                    self.kernel_, expansion_of(self), rows, options.seed, progress
+                    expansion_of(self), Regions.of(self), rows, options.seed, progress
                 )
         return self
+
+    @property
+    def n_regions_(self) -> int:
+        """0 if the model is one fit of all rows."""
+        check_is_fitted(self, "kernel_")
+        return len(state["fits"]) if (state := vars(self).get("_regions_")) else 0
 
     @property
     def columns_(self) -> pd.DataFrame:
@@ -185,27 +205,48 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
         kept = np.delete(np.arange(data.X.shape[1]), row_numbers)
         return replace(data, X=data.X[:, kept]), encoder.without(row_numbers)
 
+    def _fit_in_regions(
+        self,
+        data: TrainingSet,
+        folds: list[Fold],
+        worth: Worth,
+        options: Options,
+        progress: Progress,
+    ) -> None:
+        """The usual attributes describe the smooth fit, but the gap is the largest of all fits."""
+        n_variables = len(self.kernel_.encoder.variables)
+        self.n_landmarks_ = sizes.smooth_landmarks(data, n_variables, options.memory)
+        options = options._replace(n_landmarks=self.n_landmarks_)
+        size = sizes.region_rows(data, options.memory)
+        cover = cover_of(data, size, np.random.default_rng(options.seed))
+        _, self.lam_, shares = choose(data, folds, worth, cover, options, progress)
+
+        self._fit_at(self.lam_, data, options, progress)
+        fits = fit_each(data, cover.members, self.lam_, self._stopping, self._memory, progress)
+        self.duality_gap_ = max(self.duality_gap_, *(fit.gap for fit in fits))
+        if not all(fit.converged for fit in fits):
+            self._warn_unconverged(self.duality_gap_, "raise lam", "A region")
+        training = data.points(), data.weight, self.lam_, base_scores(data)
+        self._regions_ = Regions(cover.partition, fits, *training, shares).as_state()
+
+    def _scores(self, points: Table) -> np.ndarray:
+        if (regions := Regions.of(self)) is None:
+            return super()._scores(points)
+        return links.with_exact_ties(regions.scores(expansion_of(self), scorer_of(points)))
+
+    def _variance(
+        self, points: Table, K_train: ArrayLike | None, diagonal: np.ndarray | None
+    ) -> np.ndarray:
+        variance, regions = super()._variance(points, K_train, diagonal), Regions.of(self)
+        return (
+            regions.variance(self.kernel_, points, variance, self._memory) if regions else variance
+        )
+
     def _from_decision(self, link: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
         return self._of_rows(lambda points: link(self._scores(points)), X)
 
     def _of_rows(self, function: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
         if "kernel_" not in vars(self):
             check_is_fitted(self, "kernel_")
-        with limited_to(self._memory):
-            return self.kernel_.by_parts(function, X, len(self.classes_))
-
-
-def _affordable_landmarks(data: TrainingSet, memory: float) -> int | None:
-    """None if the kernel matrix fits. Otherwise as many as have room for their kernel values."""
-    n_rows, n_columns = len(data.rows), 1 if len(data.classes) == 2 else len(data.classes)
-    # A triangle in double precision. With many classes, the solver's arrays of scores take more.
-    if max(4 * n_rows, 2 * 8 * ARRAYS_OF_SCORES * n_columns) * n_rows <= memory:
-        return None
-
-    def needed(count: int) -> int:
-        return 8 * n_rows * (count + ARRAYS_OF_SCORES * n_columns) + primal.bytes_needed(
-            count, n_columns
-        )
-
-    most = min(n_rows, int(_MOST_LANDMARKS / n_columns ** (1 / 3)))
-    return max(bisect_right(range(most), memory, key=needed) - 1, _FEWEST_LANDMARKS)
+        with limited_to(self._memory), own_threads():
+            return self.kernel_.by_parts(function, X, len(self.classes_) + self.n_regions_)
