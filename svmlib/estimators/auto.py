@@ -145,8 +145,10 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
             with progress_bar(self.verbose, type(self).__name__, n_runs) as progress:
                 # 3. Learn the kernel's scales, widths and warps by gradient steps.
                 learn = learn_wide_kernel if is_wide(rows) else learn_kernel
-                trust = worth.share_of_evidence
-                learned = learn(encoder, rows, trust, self._method, options, progress)
+                trust, method = worth.share_of_evidence, self._method
+                if self.cv is not None and not is_splitter(self.cv):
+                    method = method._replace(n_folds=self.cv)
+                learned = learn(encoder, rows, trust, method, options, progress)
                 self.classes_, self.kernel_ = data.classes, learned.kernel
                 data = replace(data, X=self.kernel_.features(data.X), kernel=self.kernel_)
 

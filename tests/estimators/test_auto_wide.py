@@ -10,6 +10,7 @@ from sklearn.metrics import log_loss
 from sklearn.preprocessing import StandardScaler
 
 from svmlib import AutoKernelClassifier, kernels
+from svmlib._fitting.learning import wide
 from svmlib._fitting.learning.ascent import table_kernel
 from svmlib._fitting.learning.linear import linear_term, with_margins
 from svmlib._fitting.learning.sample import Sample
@@ -132,3 +133,12 @@ def test_the_order_of_rows_and_the_units_of_weights_and_columns_do_not_matter():
 def test_a_handful_of_rows_is_enough(y):
     X = np.random.default_rng(0).normal(size=(len(y), 60))
     assert AutoKernelClassifier().fit(X, y).predict_proba(X).min() > 0.001
+
+
+@pytest.mark.parametrize(("cv", "sizes"), [(None, [48] * 5), (3, [40] * 3)])
+def test_each_fold_learns_from_its_own_rows(cv, sizes, monkeypatch):
+    seen, real = [], wide.Ascent
+    monkeypatch.setattr(wide, "Ascent", lambda *a: seen.append(len(a[1].labels)) or real(*a))
+    X = np.random.default_rng(0).normal(size=(60, 60))
+    AutoKernelClassifier(cv).fit(X, X[:, 0] > 0)
+    assert seen == sizes

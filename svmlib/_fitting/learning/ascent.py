@@ -42,6 +42,8 @@ class Method(NamedTuple):
     """Of the prior on the log slope of a rank's warp. A standardized value gets a third of it."""
     held_out_share: float = 0.5
     """The weight of leave-one-out beside the evidence, for two classes. Alone, it overfits."""
+    n_folds: int = 5
+    """Of a wide table, unless its rows come with folds."""
 
 
 class Learned(NamedTuple):

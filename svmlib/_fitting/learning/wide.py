@@ -30,7 +30,7 @@ from .terms import Term
 
 _FEWEST_VARIABLES, _MOST_ROWS_FOR_EACH = 50, 10  # of a wide table
 _MOST_ROWS = 3000  # each candidate is fitted to four fifths of them, at several λs
-_FOLDS, _ENOUGH_HELD_OUT = 5, 400  # further folds are skipped once so many rows are held out
+_ENOUGH_HELD_OUT = 400  # further folds are skipped once so many rows are held out
 # Each stage ends after this share of the ascent's steps, and has this spread of the prior.
 _STAGES = {0: 0.5, 1 / 8: 0.5, 1 / 4: 1.0, 1 / 2: 1.5, 1: 2.5}
 _HOPELESS = 1.25  # times the best loss; further stages would only overfit more
@@ -66,7 +66,7 @@ def learn_wide_kernel(
     rng = np.random.default_rng(options.seed)
     # Half the rows leave room for the matrices of all folds.
     sample = rows.at_most(min(_MOST_ROWS, max(rows.rows_within(options.memory) // 2, 100)), rng)
-    folds = list(_folds(sample, rng))
+    folds = list(_folds(sample, method.n_folds, rng))
     if not folds:  # too few rows to hold any out
         return learn_kernel(encoder, rows, fold_weight, method, options, progress)
 
@@ -106,11 +106,11 @@ def learn_wide_kernel(
     return Learned(table_kernel(encoder, chosen), [], sample, lam=best.lam)
 
 
-def _folds(sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+def _folds(sample: Sample, n_folds: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
     """Each row's role in each fold that is needed, as in ``Sample.roles``."""
     roles = sample.roles.T
     if not len(roles):
-        roles = np.where(sample.turns(rng) % _FOLDS == np.arange(_FOLDS)[:, None], 1, -1)
+        roles = np.where(sample.turns(rng) % n_folds == np.arange(n_folds)[:, None], 1, -1)
         roles[:, np.bincount(sample.labels)[sample.labels] == 1] = -1  # its class needs that row
     held_out, n_classes = 0, sample.labels.max() + 1
     for role in roles[::-1]:  # in order of time, the last fold trains on the most rows
