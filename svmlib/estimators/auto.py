@@ -18,6 +18,7 @@ from .._data.training_set import TrainingSet, training_set
 from .._fitting.klr_problem import Options
 from .._fitting.learning.ascent import Method, learn_kernel
 from .._fitting.learning.importance import importances
+from .._fitting.learning.large import learn_large_kernel
 from .._fitting.learning.penalty import choose_lam
 from .._fitting.learning.sample import distinct_rows, merged
 from .._fitting.learning.wide import is_wide, learn_wide_kernel
@@ -144,7 +145,8 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
             n_runs = 3 + (2 if is_large else max(len(folds), 1))
             with progress_bar(self.verbose, type(self).__name__, n_runs) as progress:
                 # 3. Learn the kernel's scales, widths and warps by gradient steps.
-                learn = learn_wide_kernel if is_wide(rows) else learn_kernel
+                learn = learn_large_kernel if is_large else learn_kernel
+                learn = learn_wide_kernel if is_wide(rows) else learn
                 trust, method = worth.share_of_evidence, self._method
                 if self.cv is not None and not is_splitter(self.cv):
                     method = method._replace(n_folds=self.cv)

@@ -93,15 +93,19 @@ class Ascent:
         rng: np.random.Generator,
     ) -> None:
         self.terms, self._fold_weight, self._method = terms, fold_weight, method
-        block_rows = min(_BLOCK_ROWS, max(sample.rows_within(options.memory) // 2, 50))
-        self._blocks = [Block(part, rng) for part in sample.blocks(block_rows, rng)]
+        self.block_rows = min(_BLOCK_ROWS, max(sample.rows_within(options.memory) // 2, 50))
+        self.use_blocks(sample.blocks(self.block_rows, rng), rng)
         self._optimizers = [Adam(term.parameters) for term in terms]
         # With more classes, more scores share each width, so leave-one-out overfits less. The power
         # is worth 0.7% of validation log loss over the table suite, and 11% on one table.
         self._full_share = method.held_out_share ** (1 / np.sqrt(sample.labels.max()))
         self.n_steps, self.signal, self._share = 0, 0.0, 0.0
+
+    def use_blocks(self, parts: list[Sample], rng: np.random.Generator) -> None:
+        self._blocks = [Block(part, rng) for part in parts]
         kept = at_once(len(self._blocks), 40 * self._blocks[0].rows.positions.size)  # bytes a cell
-        self._layout = lru_cache(kept)(lambda block: terms[0].layout(block.rows.positions))
+        term = self.terms[0]
+        self._layout = lru_cache(kept)(lambda block: term.layout(block.rows.positions))
 
     def step(self, spread: float | None = None) -> None:
         """``spread`` is that of the prior on widths and warps. By default, the signal sets it."""
@@ -211,7 +215,13 @@ class Block:
 class Adam:
     """Kingma and Ba's method, uphill. It changes the parameters in place."""
 
-    RATES: ClassVar = {"scale": 0.3, "common_width": 0.14, "widths": 0.2, "warps": 0.14, "moves": 0.05}
+    RATES: ClassVar = {
+        "scale": 0.3,
+        "common_width": 0.14,
+        "widths": 0.2,
+        "warps": 0.14,
+        "moves": 0.05,
+    }
     BETA_1, BETA_2 = 0.7, 0.95  # averages short enough for a few dozen steps
 
     def __init__(self, parameters: Parameters) -> None:

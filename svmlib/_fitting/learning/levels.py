@@ -53,7 +53,9 @@ class Levels:
         def gradient(H: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             by_log_cost, by_move = np.zeros(len(costs)), np.zeros(moves.shape)
             if plain.size:
-                by_log_cost[self.has_codes] = costs[self.has_codes] * hamming_sums(H, plain, plain_T)
+                by_log_cost[self.has_codes] = costs[self.has_codes] * hamming_sums(
+                    H, plain, plain_T
+                )
             sums = one_hot.T @ (H @ one_hot)  # of H, over each pair of levels
             for j, span, step in zip(placed, self._spans, steps):
                 by_log_cost[j] = np.vdot(sums[span, span], between[span, span])

@@ -72,7 +72,9 @@ class Term:
     warp_share: ClassVar[float]
     """Of the method's ``warp_sd``."""
 
-    def __init__(self, variables: list[Variable], sample: Sample, warp_sd: float, moves_levels: bool = False) -> None:
+    def __init__(
+        self, variables: list[Variable], sample: Sample, warp_sd: float, moves_levels: bool = False
+    ) -> None:
         """The encoder puts numbers before categories."""
         self._knots = knots = knots_of(variables)
         n_levels = [len(v.levels) for v in variables if isinstance(v, Category)]

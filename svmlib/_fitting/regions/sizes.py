@@ -12,8 +12,9 @@ from ..landmarks import ARRAYS_OF_SCORES
 
 # The least of each range holds whatever the limit, since less makes no useful model.
 _EXACT_ROWS = 200, 6000  # beyond the most, regions are quicker and predict as well
-# On validation rows, regions of twice the size gain 4% on one table and lose 1% on another.
-_REGION_ROWS = 50, 1000
+_FEWEST_REGION_ROWS = 50
+# On validation rows, 2,000 gain 4 to 7% over 1,000 with many classes, and under 1% with few.
+_REGION_ROWS, _ROWS_FOR_A_CLASS = (1000, 2000), 140
 _FEWEST_LANDMARKS = 20
 _SMOOTH_UNKNOWNS = 1000  # landmarks times scores; finer detail is left to the regions
 
@@ -27,7 +28,8 @@ def most_exact_rows(data: TrainingSet, memory: float) -> int:
 def region_rows(data: TrainingSet, memory: float) -> int:
     """The variances must have room even in a crowded region, of twice the size."""
     bytes_for_a_pair = newton.bytes_needed(1, n_score_columns(len(data.classes)))
-    return int(np.clip(np.sqrt(memory / bytes_for_a_pair) / 2, *_REGION_ROWS))
+    wanted = np.clip(_ROWS_FOR_A_CLASS * len(data.classes), *_REGION_ROWS)
+    return int(np.clip(np.sqrt(memory / bytes_for_a_pair) / 2, _FEWEST_REGION_ROWS, wanted))
 
 
 def smooth_landmarks(data: TrainingSet, n_variables: int, memory: float) -> int:
