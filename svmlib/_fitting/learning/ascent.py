@@ -5,6 +5,7 @@ in. Both take the rows as independent. Where they are not, the loss on folds tak
 """
 
 import operator
+from collections.abc import Callable
 from functools import lru_cache, reduce
 from typing import ClassVar, NamedTuple
 
@@ -18,7 +19,7 @@ from ...solvers.klr.evidence import Start, evidence, held_out_fit
 from ..klr_problem import Options
 from ..progress import Progress
 from .sample import Sample, pairs_of
-from .terms import Parameters, Part, Rough, Smooth, Term
+from .terms import Layout, Parameters, Part, Rough, Smooth, Term
 
 _BLOCK_ROWS = 1000  # for a pair of classes; a step's cost is cubic in them
 MOST_ROWS = 8000  # so that each block is seen four times
@@ -73,15 +74,13 @@ def learn_kernel(
     sample = rows.at_most(MOST_ROWS, rng)
     terms = [kind(encoder.variables, sample, method.warp_sd) for kind in method.terms]
     ascent = Ascent(terms, sample, fold_weight, method, options, rng)
-    for _ in range(method.steps):
-        ascent.step()
-        progress.advance(1 / method.steps)
+    ascent.climb(method.steps, progress)
     kernel = table_kernel(encoder, [term.part() for term in terms])
     return Learned(kernel, terms, sample, ascent.signal)
 
 
 class Ascent:
-    """Each ``step`` changes the parameters of the terms in place."""
+    """It changes the parameters of the terms in place, and can be resumed."""
 
     def __init__(
         self,
@@ -100,11 +99,21 @@ class Ascent:
         # is worth 0.7% of validation log loss over the table suite, and 11% on one table.
         self._full_share = method.held_out_share ** (1 / np.sqrt(sample.labels.max()))
         self.n_steps, self.signal, self._share = 0, 0.0, 0.0
-        kept = at_once(len(self._blocks), 40 * self._blocks[0].rows.positions.size)  # bytes a cell
-        self._layout = lru_cache(kept)(lambda block: terms[0].layout(block.rows.positions))
 
-    def step(self, spread: float | None = None) -> None:
+    def climb(
+        self, n_steps: int, progress: Progress, of_bar: float = 1.0, spread: float | None = None
+    ) -> None:
         """``spread`` is that of the prior on widths and warps. By default, the signal sets it."""
+
+        @lru_cache(at_once(len(self._blocks), 40 * self._blocks[0].rows.positions.size))
+        def layout(block: Block) -> Layout:  # it takes 40 bytes for a cell
+            return self.terms[0].layout(block.rows.positions)
+
+        for _ in range(n_steps):
+            self._step(layout, spread)
+            progress.advance(of_bar / self._method.steps)
+
+    def _step(self, layout: Callable[["Block"], Layout], spread: float | None) -> None:
         blocks, method = self._blocks, self._method
         if self.n_steps == _FIRST_STEPS:
             self.signal = _signal(blocks)
@@ -112,7 +121,7 @@ class Ascent:
             enough = min(explained / _NATS_FOR_LEAVE_ONE_OUT, 1) ** 2
             self._share = self._full_share * self.signal * enough
         block = blocks[self.n_steps % len(blocks)]
-        matrices, gradients = zip(*(term.matrix(self._layout(block)) for term in self.terms))
+        matrices, gradients = zip(*(term.matrix(layout(block)) for term in self.terms))
         K = sum(matrices[1:], matrices[0])
         if block.rows.roles.size:
             G = block.fold_gradient(K) * np.float32(self._fold_weight)

@@ -31,6 +31,7 @@ from .terms import Term
 _FEWEST_VARIABLES, _MOST_ROWS_FOR_EACH = 50, 10  # of a wide table
 _MOST_ROWS = 3000  # each candidate is fitted to four fifths of them, at several λs
 _ENOUGH_HELD_OUT = 400  # further folds are skipped once so many rows are held out
+_BYTES_OF_A_KNOT = 48  # in the terms of one fold, with their optimizers
 # Each stage ends after this share of the ascent's steps, and has this spread of the prior.
 _STAGES = {0: 0.5, 1 / 8: 0.5, 1 / 4: 1.0, 1 / 2: 1.5, 1: 2.5}
 _HOPELESS = 1.25  # times the best loss; further stages would only overfit more
@@ -67,6 +68,9 @@ def learn_wide_kernel(
     # Half the rows leave room for the matrices of all folds.
     sample = rows.at_most(min(_MOST_ROWS, max(rows.rows_within(options.memory) // 2, 100)), rng)
     folds = list(_folds(sample, method.n_folds, rng))
+    # Each fold has its own terms. A third of the memory is theirs, and the rest is for a step.
+    affordable = options.memory / 3 / (_BYTES_OF_A_KNOT * max(len(encoder.knots.owner), 1))
+    folds = folds[: int(np.clip(affordable, 2, max(len(folds), 2)))]
     if not folds:  # too few rows to hold any out
         return learn_kernel(encoder, rows, fold_weight, method, options, progress)
 
@@ -78,17 +82,15 @@ def learn_wide_kernel(
     best = latest = Candidate(*_held_out([K_linear] * len(folds), sample, folds, options), [], True)
 
     # Each stage gives two more: its terms with the linear one, and without.
-    start = [kind(encoder.variables, sample, method.warp_sd) for kind in method.terms]
-    layout = start[0].layout(sample.positions)
+    terms = [kind(encoder.variables, sample, method.warp_sd) for kind in method.terms]
     without_folds = sample._replace(roles=sample.roles[:, :0])
-    parts = [without_folds.part(np.flatnonzero(role < 0)) for role in folds]
-    ascents = [Ascent(_mean([start]), part, 1.0, method, options, rng) for part in parts]
+    parts = (without_folds.part(np.flatnonzero(role < 0)) for role in folds)
+    ascents = [Ascent(_mean([terms]), part, 1.0, method, options, rng) for part in parts]
     for end, spread in _STAGES.items():
-        while ascents[0].n_steps < end * method.steps:
-            for ascent in ascents:
-                ascent.step(spread)
-            progress.advance(1 / method.steps)
-        K = [reduce(np.add, (term.matrix(layout)[0] for term in each.terms)) for each in ascents]
+        n_steps = round(end * method.steps) - ascents[0].n_steps
+        for ascent in ascents:
+            ascent.climb(n_steps, progress, 1 / len(folds), spread)
+        K = _matrices(ascents, sample)
         terms = _mean([ascent.terms for ascent in ascents])
         both = _held_out([own + K_linear for own in K], sample, folds, options, latest.lam)
         alone = _held_out(K, sample, folds, options, near=both[1])
@@ -118,6 +120,12 @@ def _folds(sample: Sample, n_folds: int, rng: np.random.Generator) -> Iterator[n
         if has_every_class and (role > 0).any() and held_out < _ENOUGH_HELD_OUT:
             held_out += (role > 0).sum()
             yield role
+
+
+def _matrices(ascents: list[Ascent], sample: Sample) -> list[np.ndarray]:
+    """Each fold's kernel on all rows."""
+    layout = ascents[0].terms[0].layout(sample.positions)
+    return [reduce(np.add, (term.matrix(layout)[0] for term in each.terms)) for each in ascents]
 
 
 def _held_out(
