@@ -130,12 +130,13 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
                 replace(data, X=encoder.deviations(data.X)), groups, encoder
             )
             data, encoder = self._without_variables(data, encoder, dependence.row_numbers)
-            worth, most = dependence.worth(data), sizes.most_exact_rows(data, options.memory)
             folds = []  # which means leave-one-out
             if self.cv is not None or not dependence.allows_leave_one_out:
                 folds = tuning_folds(self.cv, data, dependence, y, groups, options.seed)
             is_grouped = dependence.has_groups or is_splitter(self.cv)
             rows = distinct_rows(data, dependence, folds if is_grouped else [])
+            worth, wide = dependence.worth(data), is_wide(rows)
+            most = sizes.most_exact_rows(data, wide, options.memory)
             if len(data.rows) > most:  # equal rows become one, which may leave few
                 fifth = found_folds(dependence, data.labels, 5, options.seed)[:1]
                 data, merged_folds = merged(data, folds or fifth)
@@ -146,7 +147,7 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
             with progress_bar(self.verbose, type(self).__name__, n_runs) as progress:
                 # 3. Learn the kernel's scales, widths and warps by gradient steps.
                 learn = learn_large_kernel if is_large else learn_kernel
-                learn = learn_wide_kernel if is_wide(rows) else learn
+                learn = learn_wide_kernel if wide else learn
                 trust, method = worth.share_of_evidence, self._method
                 if self.cv is not None and not is_splitter(self.cv):
                     method = method._replace(n_folds=self.cv)

@@ -10,19 +10,21 @@ from ...solvers.klr import newton, primal
 from ...solvers.klr.likelihood import n_score_columns
 from ..landmarks import ARRAYS_OF_SCORES
 
-# The least of each range holds whatever the limit, since less makes no useful model.
-_EXACT_ROWS = 200, 6000  # beyond the most, regions are quicker and predict as well
-_FEWEST_REGION_ROWS = 50
+_MOST_EXACT_ROWS = 6000  # beyond this, regions are quicker and predict as well
 # On validation rows, 2,000 gain 4 to 7% over 1,000 with many classes, and under 1% with few.
 _REGION_ROWS, _ROWS_FOR_A_CLASS = (1000, 2000), 140
-_FEWEST_LANDMARKS = 20
 _SMOOTH_UNKNOWNS = 1000  # landmarks times scores; finer detail is left to the regions
+_MOST_LANDMARKS = 2000  # a factor's time is cubic in them
+# Whatever the limit, since less makes no useful model.
+_FEWEST_EXACT_ROWS, _FEWEST_REGION_ROWS, _FEWEST_LANDMARKS = 200, 50, 20
 
 
-def most_exact_rows(data: TrainingSet, memory: float) -> int:
-    """Leave-one-out needs room for half of them, and the solver for its arrays of scores."""
+def most_exact_rows(data: TrainingSet, is_wide: bool, memory: float) -> int:
+    """A wide table has too many columns for a region's rows, so it is exact while K has room."""
     for_scores = memory / (2 * 8 * ARRAYS_OF_SCORES * n_score_columns(len(data.classes)))
-    return int(np.clip(min(np.sqrt(memory / 16), for_scores), *_EXACT_ROWS))
+    # A triangle in double precision; or the matrices of leave-one-out, for half of the rows.
+    for_kernel = np.sqrt(memory / 4) if is_wide else min(np.sqrt(memory / 16), _MOST_EXACT_ROWS)
+    return int(max(min(for_kernel, for_scores), _FEWEST_EXACT_ROWS))
 
 
 def region_rows(data: TrainingSet, memory: float) -> int:
@@ -41,5 +43,7 @@ def smooth_landmarks(data: TrainingSet, n_variables: int, memory: float) -> int:
         needed += 2 * primal.bytes_needed(count, n_columns)
         return needed > memory or not can_store(count, n_columns, joint=False)
 
-    wanted = min(max(_SMOOTH_UNKNOWNS // max(n_columns, 3), n_variables), n_rows // 3)
+    wanted = min(
+        max(_SMOOTH_UNKNOWNS // max(n_columns, 3), n_variables), n_rows // 3, _MOST_LANDMARKS
+    )
     return max(bisect_right(range(wanted + 1), False, key=is_too_many) - 1, _FEWEST_LANDMARKS)
