@@ -99,15 +99,9 @@ class Ascent:
         # is worth 0.7% of validation log loss over the table suite, and 11% on one table.
         self._full_share = method.held_out_share ** (1 / np.sqrt(sample.labels.max()))
         self.n_steps, self.signal, self._share = 0, 0.0, 0.0
-<<<<<<< HEAD
 
     def use_blocks(self, parts: list[Sample], rng: np.random.Generator) -> None:
         self._blocks = [Block(part, rng) for part in parts]
-        kept = at_once(len(self._blocks), 40 * self._blocks[0].rows.positions.size)  # bytes a cell
-        term = self.terms[0]
-        self._layout = lru_cache(kept)(lambda block: term.layout(block.rows.positions))
-=======
->>>>>>> main
 
     def climb(
         self, n_steps: int, progress: Progress, of_bar: float = 1.0, spread: float | None = None
