@@ -33,14 +33,12 @@ def learn_large_kernel(
         kind(encoder.variables, sample, method.warp_sd, moves_levels=True) for kind in method.terms
     ]
     method = method._replace(steps=round(_MORE_STEPS * method.steps))
-    ascent, at_random = Ascent(terms, sample, fold_weight, method, options, rng), method.steps // 2
-    for step in range(method.steps):
-        if step == at_random:
-            kernel = table_kernel(encoder, [term.part() for term in terms])
-            if regions := _regions(kernel, rows, ascent.block_rows, method.steps - step, rng):
-                ascent.use_blocks(regions, rng)
-        ascent.step()
-        progress.advance(1 / method.steps)
+    ascent, half = Ascent(terms, sample, fold_weight, method, options, rng), method.steps // 2
+    ascent.climb(half, progress)
+    kernel = table_kernel(encoder, [term.part() for term in terms])
+    if regions := _regions(kernel, rows, ascent.block_rows, half, rng):
+        ascent.use_blocks(regions, rng)
+    ascent.climb(method.steps - half, progress)
     return Learned(table_kernel(encoder, [term.part() for term in terms]), terms, sample)
 
 

@@ -6,11 +6,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from svmlib import KernelLogisticRegression, kernels
+from svmlib._fitting.learning.ascent import table_kernel
 from svmlib._fitting.learning.sample import Sample
 from svmlib._fitting.learning.terms import Rough, Smooth
 from svmlib._tables.cells import columns_of
 from svmlib.learned_kernel.encoder import fitted_encoder
-from svmlib.learned_kernel.kernel import TableKernel
 from svmlib.solvers.klr.evidence import evidence, held_out_fit
 
 rng = np.random.default_rng(0)
@@ -62,18 +62,21 @@ def test_leave_one_out_leaves_out_one_unit_of_weight():
 
 
 @pytest.mark.parametrize("kind", [Rough, Smooth])
-def test_a_term_matches_its_kernel_object_and_has_its_gradient(kind):
+@pytest.mark.parametrize("moves_levels", [False, True])
+def test_a_term_matches_its_kernel_object_and_has_its_gradient(kind, moves_levels):
     frame = pd.DataFrame(POINTS).mask(POINTS > 1.8).assign(text=list("abc") * 20)
     frame["shop"] = [f"shop {n // 2}" for n in range(N)]
+    frame["size"], frame["side"] = rng.choice(list("SMLXY"), N), rng.choice(list("lr"), N)
     encoder = fitted_encoder(columns_of(frame), True, LABELS, np.ones(N))
     rows = sample_of(encoder.positions(frame))
-    term = kind(encoder.variables, rows, warp_sd=1.0)
+    term = kind(encoder.variables, rows, 1.0, moves_levels)
+    assert len(term.parameters["moves"]) == (4 + 6) * moves_levels
     for value in term.parameters.values():
         value += 0.3 * rng.normal(size=value.shape)
 
     def plain():
         term.update()
-        kernel = TableKernel(encoder, [term.heights()], term.scale * term.kernel)
+        kernel = table_kernel(encoder, [term.part()])
         return kernel.kernel(kernel.features(rows.positions))
 
     expected = plain()
