@@ -64,8 +64,8 @@ def test_it_finds_nothing_in_noise(seed):
 def spectra():
     """Large common factors, and a faint pattern that only a linear model can take from them."""
     rng = np.random.default_rng(0)
-    y, pattern = rng.integers(2, size=600), rng.normal(size=60)
-    X = rng.normal(size=(600, 3)) @ rng.normal(size=(3, 60)) + 0.02 * rng.normal(size=(600, 60))
+    y, pattern = rng.integers(2, size=600), rng.normal(size=70)
+    X = rng.normal(size=(600, 3)) @ rng.normal(size=(3, 70)) + 0.02 * rng.normal(size=(600, 70))
     return X + 0.02 * np.outer(y, pattern), y
 
 
@@ -123,15 +123,16 @@ def test_the_rows_of_a_group_are_held_out_together():
 def test_the_order_of_rows_and_the_units_of_weights_and_columns_do_not_matter():
     rng = np.random.default_rng(0)
     X, weight = rng.normal(size=(60, 80)), rng.uniform(0.5, 1.5, 60)
-    y = X[:, :10].sum(axis=1) > 0
+    y = X[:, 0] + rng.logistic(size=60) / 4 > 0
     expected = AutoKernelClassifier().fit(X, y, weight).predict_proba(X)
+    assert expected.std() > 0.2
     other = AutoKernelClassifier().fit(8 * X[::-1], y[::-1], 1000 * weight[::-1])
     assert_allclose(other.predict_proba(8 * X), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("y", [[0, 1], [0, 0, 1], [0, 0, 1, 1], [0, 0, 0, 1, 1, 1, 2]], ids=str)
 def test_a_handful_of_rows_is_enough(y):
-    X = np.random.default_rng(0).normal(size=(len(y), 60))
+    X = np.random.default_rng(0).normal(size=(len(y), 70))
     assert AutoKernelClassifier().fit(X, y).predict_proba(X).min() > 0.001
 
 
@@ -139,6 +140,6 @@ def test_a_handful_of_rows_is_enough(y):
 def test_each_fold_learns_from_its_own_rows(cv, sizes, monkeypatch):
     seen, real = [], wide.Ascent
     monkeypatch.setattr(wide, "Ascent", lambda *a: seen.append(len(a[1].labels)) or real(*a))
-    X = np.random.default_rng(0).normal(size=(60, 60))
+    X = np.random.default_rng(0).normal(size=(60, 70))
     AutoKernelClassifier(cv).fit(X, X[:, 0] > 0)
     assert seen == sizes

@@ -299,7 +299,7 @@ def test_the_linear_term_of_a_wide_table(n_terms, new, agrees, monkeypatch):
         return real(loss if len(terms) + has_linear == n_terms else 1e9, lam, terms, has_linear)
 
     def widened(X):
-        more = np.random.default_rng(0).poisson(0.5, (len(X), 50))
+        more = np.random.default_rng(0).poisson(0.5, (len(X), 64))
         return X.join(pd.DataFrame(more).add_prefix("count "))
 
     monkeypatch.setattr(wide, "Candidate", only_that_many)

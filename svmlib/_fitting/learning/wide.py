@@ -28,7 +28,8 @@ from .penalty import MOST_STEPS_UP, Optimism, lowest_point
 from .sample import Sample
 from .terms import Term
 
-_FEWEST_VARIABLES, _MOST_ROWS_FOR_EACH = 50, 10  # of a wide table
+# Of a wide table. On 400 rows of up to 60 columns, folds take six times as long and gain little.
+_FEWEST_VARIABLES, _MOST_ROWS_FOR_EACH = 64, 10
 _MOST_ROWS = 3000  # each candidate is fitted to four fifths of them, at several λs
 _ENOUGH_HELD_OUT = 400  # further folds are skipped once so many rows are held out
 _BYTES_OF_A_KNOT = 48  # in the terms of one fold, with their optimizers
