@@ -54,10 +54,10 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     Parameters
     ----------
     cv
-        None for approximate leave-one-out (a held-out fifth above 6,000 distinct rows), or five
-        folds if rows depend on each other; a number of stratified folds; a scikit-learn splitter;
-        or a list of ``(train, test)`` indices. It chooses lambda. A splitter or a list guides the
-        learning of the kernel too.
+        None for approximate leave-one-out (a held-out fifth of a large table), or five folds if
+        rows depend on each other or the table is wide; a number of stratified folds; a scikit-learn
+        splitter; or a list of ``(train, test)`` indices. It chooses lambda. A splitter or a list
+        guides the learning of the kernel too.
     memory_limit
         Megabytes for kernel values and factors. Under a tight limit, regions start at fewer rows.
     random_state
