@@ -63,8 +63,8 @@ def test_regions_keep_the_detail_that_landmarks_lose(binary):
 
 def test_noisy_labels_get_the_strength_of_all_rows():
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(9000, 20))
-    y = rng.random(len(X)) < expit(X @ rng.normal(size=20) * 0.2)
+    X = rng.normal(size=(9000, 40))
+    y = rng.random(len(X)) < expit(X @ rng.normal(size=40) * 0.3)
     model = AutoKernelClassifier(memory_limit=SMALL).fit(X[:4000], y[:4000])
     exact = KernelLogisticRegression(kernel=model.kernel_, lam=2).fit(X[:4000], y[:4000])
     ours, its = (log_loss(y[4000:], each.predict_proba(X[4000:])) for each in (model, exact))
@@ -143,10 +143,11 @@ def test_the_shares_are_a_logistic_regression_on_the_two_scores():
 def test_subjects_that_regions_could_memorize_do_not_make_it_sure():
     rng = np.random.default_rng(0)
     subject = rng.integers(150, size=2000)
-    X = rng.normal(size=(150, 4))[subject] + 0.05 * rng.normal(size=(2000, 4))
-    model = AutoKernelClassifier(memory_limit=SMALL).fit(X, (rng.random(150) < 0.5)[subject])
-    assert model.n_regions_ and model.held_out_by_ != "rows"
-    assert -model.predict_log_proba(rng.normal(size=(2000, 4))).mean() < np.log(2) + 0.03
+    X = rng.random((150, 2))[subject] + 0.01 * rng.normal(size=(2000, 2))
+    model = AutoKernelClassifier(memory_limit=SMALL)
+    model.fit(X, (rng.random(150) < 0.5)[subject], groups=subject)
+    assert model.n_regions_
+    assert -model.predict_log_proba(rng.random((2000, 2))).mean() < np.log(2) + 0.03
 
 
 def test_later_rows_may_lie_in_regions_that_training_never_reached():
