@@ -25,7 +25,7 @@ from .._fitting.learning.wide import is_wide, learn_wide_kernel
 from .._fitting.progress import Progress, progress_bar
 from .._fitting.regions import sizes
 from .._fitting.regions.exact import base_scores, fit_each
-from .._fitting.regions.partition import cover_of
+from .._fitting.regions.partition import cover_of, divided
 from .._fitting.regions.stacking import choose
 from .._gram import tables
 from .._gram.tables import Table
@@ -222,8 +222,8 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
         n_variables = len(self.kernel_.encoder.variables)
         self.n_landmarks_ = sizes.smooth_landmarks(data, n_variables, options.memory)
         options = options._replace(n_landmarks=self.n_landmarks_)
-        size = sizes.region_rows(data, options.memory)
-        cover = cover_of(data, size, np.random.default_rng(options.seed))
+        size, most = sizes.region_rows(data, options.memory)
+        cover = divided(cover_of(data, size, np.random.default_rng(options.seed)), most)
         _, self.lam_, shares = choose(data, folds, worth, cover, options, progress)
 
         self._fit_at(self.lam_, data, options, progress)

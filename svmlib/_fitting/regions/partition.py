@@ -52,6 +52,19 @@ def cover_of(data: TrainingSet, size: int, rng: np.random.Generator) -> Cover:
     return _cover(data, Partition(span.vectors, beta, bias, reach))
 
 
+def divided(cover: Cover, most_rows: int) -> Cover:
+    """Deal the rows of an overfull region out to copies of it, whose scores the blend averages.
+
+    The span cannot tell apart rows whose levels its vectors lack, so one centre may get them all.
+    """
+    counts = np.array([max(-(-len(rows) // most_rows), 1) for rows in cover.members])
+    vectors, *of_regions = cover.partition
+    partition = Partition(vectors, *(np.repeat(each, counts, axis=0) for each in of_regions))
+    members = [rows[j::count] for rows, count in zip(cover.members, counts) for j in range(count)]
+    first, turn = np.cumsum(counts) - counts, np.arange(len(cover.home))
+    return Cover(partition, members, first[cover.home] + turn % counts[cover.home])
+
+
 def _features(sample: TrainingSet) -> tuple[Span, np.ndarray]:
     """The span of the first rows, and each row's features (7.9) in it, in single precision."""
     n_rows = len(sample.rows)

@@ -27,11 +27,12 @@ def most_exact_rows(data: TrainingSet, is_wide: bool, memory: float) -> int:
     return int(max(min(for_kernel, for_scores), _FEWEST_EXACT_ROWS))
 
 
-def region_rows(data: TrainingSet, memory: float) -> int:
-    """The variances must have room even in a crowded region, of twice the size."""
+def region_rows(data: TrainingSet, memory: float) -> tuple[int, int]:
+    """The usual number, and the most: at least twice that, with room for the variances."""
     bytes_for_a_pair = newton.bytes_needed(1, n_score_columns(len(data.classes)))
+    most = int(np.clip(np.sqrt(memory / bytes_for_a_pair), 2 * _FEWEST_REGION_ROWS, _MOST_EXACT_ROWS))
     wanted = np.clip(_ROWS_FOR_A_CLASS * len(data.classes), *_REGION_ROWS)
-    return int(np.clip(np.sqrt(memory / bytes_for_a_pair) / 2, _FEWEST_REGION_ROWS, wanted))
+    return int(min(wanted, most // 2)), most
 
 
 def smooth_landmarks(data: TrainingSet, n_variables: int, memory: float) -> int:
