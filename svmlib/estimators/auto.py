@@ -26,7 +26,7 @@ from .._fitting.progress import Progress, progress_bar
 from .._fitting.regions import sizes
 from .._fitting.regions.exact import base_scores, fit_each
 from .._fitting.regions.partition import cover_of, divided
-from .._fitting.regions.stacking import choose
+from .._fitting.regions.stacking import choose, enough_folds
 from .._gram import tables
 from .._gram.tables import Table
 from .._model import links
@@ -138,8 +138,8 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
             worth, wide = dependence.worth(data), is_wide(rows)
             most = sizes.most_exact_rows(data, wide, options.memory)
             if len(data.rows) > most:  # equal rows become one, which may leave few
-                fifth = found_folds(dependence, data.labels, 5, options.seed)[:1]
-                data, merged_folds = merged(data, folds or fifth)
+                fifths = enough_folds(found_folds(dependence, data.labels, 5, options.seed), data)
+                data, merged_folds = merged(data, folds or fifths)
                 folds = merged_folds if folds or len(data.rows) > most else []
             is_large = len(data.rows) > most
 
@@ -219,8 +219,8 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
         progress: Progress,
     ) -> None:
         """The usual attributes describe the smooth fit, but the gap is the largest of all fits."""
-        n_variables = len(self.kernel_.encoder.variables)
-        self.n_landmarks_ = sizes.smooth_landmarks(data, n_variables, options.memory)
+        variables = self.kernel_.encoder.variables
+        self.n_landmarks_ = sizes.smooth_landmarks(data, variables, options.memory)
         options = options._replace(n_landmarks=self.n_landmarks_)
         size, most = sizes.region_rows(data, options.memory)
         cover = divided(cover_of(data, size, np.random.default_rng(options.seed)), most)

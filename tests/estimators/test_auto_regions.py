@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -83,6 +84,40 @@ def test_k_means_shares_out_a_dense_clump():
     centres = partition.k_means(Z, 30, rng)
     own = ((Z[:, None] - centres) ** 2).sum(axis=2).argmin(axis=1)
     assert np.bincount(own).max() < 2 * 3000 / 30
+
+
+def test_rows_that_k_means_cannot_tell_apart_are_dealt_out():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(1500, size=(3000, 2))).map("level {}".format)
+    model = AutoKernelClassifier(memory_limit=SMALL).fit(X, rng.random(3000) < 0.5)
+    rows = [fit.rows for fit in Regions.of(model).fits]
+    assert max(map(len, rows)) < 700 and len(np.unique(np.concatenate(rows))) > 2990
+    assert (model.latent_mean_and_variance(X[:5])[1] > 0).all()
+
+
+def test_the_levels_of_a_long_category_get_the_strength_of_all_rows():
+    rng = np.random.default_rng(0)
+    level, x = rng.integers(300, size=7000), rng.normal(size=7000)
+    y = rng.random(7000) < expit(2 * rng.normal(size=300)[level] + x)
+    X = pd.DataFrame({"shop": [f"shop {each}" for each in level], "x": x})
+    model = AutoKernelClassifier(memory_limit=150).fit(X[:4000], y[:4000])
+    one_hot = np.column_stack([np.eye(300)[level], x])
+    peer = LogisticRegression(C=4).fit(one_hot[:4000], y[:4000]).predict_proba(one_hot[4000:])
+    assert model.n_regions_
+    assert log_loss(y[4000:], model.predict_proba(X[4000:])) < 1.04 * log_loss(y[4000:], peer)
+
+
+@pytest.mark.parametrize(("n_events", "n_folds"), [(400, 1), (100, 3), (10, 5)])
+def test_fifty_events_are_held_out_if_there_are_so_many(n_events, n_folds):
+    data = SimpleNamespace(labels=(np.arange(1000) < n_events) * 1, weight=np.full(1000, 7.0))
+    assert len(stacking.enough_folds([None] * 5, data)) == n_folds
+
+
+def test_one_event_does_not_make_it_sure():
+    X = np.random.default_rng(0).normal(size=(4500, 4))
+    model = AutoKernelClassifier(memory_limit=SMALL).fit(X[:1500], np.arange(1500) < 1)
+    surprise = -model.predict_log_proba(X[1500:])[:, 1].mean()  # at an event, which is noise
+    assert model.n_regions_ and surprise < 1.3 * np.log(1500)
 
 
 def test_no_probability_jumps_at_a_border(binary):

@@ -17,7 +17,7 @@ from ..._data.folds import Fold
 from ..._data.training_set import TrainingSet
 from ..._model.regions import ALL, scorer_of
 from ..._threads import parallel_map
-from ...solvers._common import Stopping
+from ...solvers._common import TINY, Stopping
 from ...solvers.klr.likelihood import LogLoss, n_score_columns
 from ..klr_problem import Options, klr_problem
 from ..progress import Progress
@@ -27,6 +27,7 @@ from .partition import Cover
 _FIRST_LAM, _STEP = 0.1, 4.0  # the shares make up for a λ that is off by a step
 _MOST_STEPS = 5
 _LEAST_GAIN = {-1: 0.005, 1: 0.0005}  # of the loss, for a further step; smaller λs take longer
+_ENOUGH_EVENTS = 50  # held out; then their rate is known to a seventh
 _TOL = 1e-3  # a held-out loss needs three digits
 # So many regions are tried, or fewer with many classes. Two shares need a few thousand rows.
 _MOST_TRIED, _FEWEST_TRIED = 30, 12
@@ -38,6 +39,18 @@ class Choice(NamedTuple):
     loss: float
     lam: float
     shares: np.ndarray
+
+
+def enough_folds(folds: list[Fold], data: TrainingSet) -> list[Fold]:
+    """One fold is usually enough, but a rare class needs more."""
+    return folds[: int(np.ceil(len(folds) * _ENOUGH_EVENTS / _n_events(data.labels, data.weight)))]
+
+
+def _n_events(labels: np.ndarray, weight: np.ndarray) -> float:
+    """The rows outside the largest class, as Kish's effective number. At least 1."""
+    weight = weight / weight.max()
+    counts = np.bincount(labels, weight) ** 2 / np.maximum(np.bincount(labels, weight**2), TINY)
+    return max(counts.sum() - counts.max(), 1.0)
 
 
 def choose(
@@ -67,10 +80,12 @@ def choose(
         progress.advance(2.0 ** -(choice.cache_info().currsize + 1))
         return Choice(loss.value(base + np.tensordot(shares, scores, 1)), lam, shares)
 
-    direction = -1 if choice(0).loss > choice(-1).loss else 1
+    # A few events can be separable by luck, which must not lead to a λ that makes the model sure.
+    lowest = -min(int(np.log(_n_events(labels, weight)) / np.log(_STEP)), _MOST_STEPS)
+    direction = -1 if lowest < 0 and choice(0).loss > choice(-1).loss else 1
     best, enough = min(direction, 0), 1 - _LEAST_GAIN[direction]
     while (
-        abs(best) < _MOST_STEPS
+        lowest <= best + direction <= _MOST_STEPS
         and choice(best).loss < enough * choice(best - direction).loss
         and choice(best + direction).loss < choice(best).loss
     ):
