@@ -80,8 +80,8 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     n_landmarks_
         None if the model is one exact fit. With regions, the number of the smooth fit's landmarks.
     classes_, support_, dual_coef_, intercept_, objective_, duality_gap_, history_, n_iter_
-        As in ``KernelLogisticRegression``. With regions they describe the smooth fit, except that
-        ``duality_gap_`` is the largest of all fits.
+        As in ``KernelLogisticRegression``. With regions they describe the smooth fit, as does
+        ``log_marginal_likelihood``, but ``duality_gap_`` is the largest of all fits.
     support_vectors_
         The rows of the expansion, as the kernel has encoded them.
     """
