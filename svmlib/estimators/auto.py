@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._budget import limited_to
 from .._checks import all_or_nothing, check_positive, refuse_lazy
-from .._data.dependence import Worth
+from .._data.dependence import Dependence, Worth
 from .._data.folds import Fold, found_folds, is_splitter, tuning_folds
 from .._data.training_set import TrainingSet, training_set
 from .._fitting.klr_problem import Options
@@ -20,7 +20,7 @@ from .._fitting.learning.ascent import Method, learn_kernel
 from .._fitting.learning.importance import importances
 from .._fitting.learning.large import learn_large_kernel
 from .._fitting.learning.penalty import choose_lam
-from .._fitting.learning.sample import distinct_rows, merged
+from .._fitting.learning.sample import Sample, distinct_rows, merged
 from .._fitting.learning.wide import is_wide, learn_wide_kernel
 from .._fitting.progress import Progress, progress_bar
 from .._fitting.regions import sizes
@@ -41,6 +41,11 @@ from ._held_out import HoldsRowsOut
 from ._klr_base import BaseKLR
 
 
+class _Shape(NamedTuple):
+    is_wide: bool
+    is_large: bool
+
+
 class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     """Kernel logistic regression that learns its kernel and lambda from a raw table.
 
@@ -54,10 +59,10 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     Parameters
     ----------
     cv
-        None for approximate leave-one-out (a held-out fifth of a large table), or five folds if
-        rows depend on each other or the table is wide; a number of stratified folds; a scikit-learn
-        splitter; or a list of ``(train, test)`` indices. It chooses lambda. A splitter or a list
-        guides the learning of the kernel too.
+        None for approximate leave-one-out (for a large table, a held-out fifth, or more for a rare
+        class), or five folds if rows depend on each other or the table is wide; a number of
+        stratified folds; a scikit-learn splitter; or a list of ``(train, test)`` indices. It
+        chooses lambda. A splitter or a list guides the learning of the kernel too.
     memory_limit
         Megabytes for kernel values and factors. Under a tight limit, regions start at fewer rows.
     random_state
@@ -130,24 +135,15 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
                 replace(data, X=encoder.deviations(data.X)), groups, encoder
             )
             data, encoder = self._without_variables(data, encoder, dependence.row_numbers)
-            folds = []  # which means leave-one-out
-            if self.cv is not None or not dependence.allows_leave_one_out:
-                folds = tuning_folds(self.cv, data, dependence, y, groups, options.seed)
-            is_grouped = dependence.has_groups or is_splitter(self.cv)
-            rows = distinct_rows(data, dependence, folds if is_grouped else [])
-            worth, wide = dependence.worth(data), is_wide(rows)
-            most = sizes.most_exact_rows(data, wide, options.memory)
-            if len(data.rows) > most:  # equal rows become one, which may leave few
-                fifths = enough_folds(found_folds(dependence, data.labels, 5, options.seed), data)
-                data, merged_folds = merged(data, folds or fifths)
-                folds = merged_folds if folds or len(data.rows) > most else []
-            is_large = len(data.rows) > most
+            worth = dependence.worth(data)
+            data, rows, folds, shape = self._plan(data, dependence, y, groups, options)
 
-            n_runs = 3 + (2 if is_large else max(len(folds), 1))
+            # The bar counts learning, each fold or the search in regions, the fits and importances.
+            n_runs = 3 + (2 if shape.is_large else max(len(folds), 1))
             with progress_bar(self.verbose, type(self).__name__, n_runs) as progress:
                 # 3. Learn the kernel's scales, widths and warps by gradient steps.
-                learn = learn_large_kernel if is_large else learn_kernel
-                learn = learn_wide_kernel if wide else learn
+                learn = learn_large_kernel if shape.is_large else learn_kernel
+                learn = learn_wide_kernel if shape.is_wide else learn
                 trust, method = worth.share_of_evidence, self._method
                 if self.cv is not None and not is_splitter(self.cv):
                     method = method._replace(n_folds=self.cv)
@@ -156,7 +152,7 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
                 data = replace(data, X=self.kernel_.features(data.X), kernel=self.kernel_)
 
                 # 4. Choose λ on held-out rows, and fit KLR to all rows.
-                if is_large:
+                if shape.is_large:
                     del learned  # the fits may need its memory
                     self._fit_in_regions(data, folds, worth, options, progress)
                 else:
@@ -209,6 +205,29 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
         self._warn_of_row_numbers(encoder.variables[index].column for index in row_numbers)
         kept = np.delete(np.arange(data.X.shape[1]), row_numbers)
         return replace(data, X=data.X[:, kept]), encoder.without(row_numbers)
+
+    def _plan(
+        self, data: TrainingSet, dependence: Dependence, y: ArrayLike, groups: Any, options: Options
+    ) -> tuple[TrainingSet, Sample, list[Fold], _Shape]:
+        """The rows to fit, those to learn the kernel on, and folds. No folds means leave-one-out."""
+        folds = []
+        if self.cv is not None or not dependence.allows_leave_one_out:
+            folds = tuning_folds(self.cv, data, dependence, y, groups, options.seed)
+        is_grouped = dependence.has_groups or is_splitter(self.cv)
+        rows = distinct_rows(data, dependence, folds if is_grouped else [])
+        most = sizes.most_exact_rows(data, wide := is_wide(rows), options.memory)
+        if len(data.rows) <= most:
+            return data, rows, folds, _Shape(wide, False)
+
+        # Equal rows become one, which may leave few. Otherwise leave-one-out would take too long.
+        fifths = folds or enough_folds(found_folds(dependence, data.labels, 5, options.seed), data)
+        distinct, merged_fifths = merged(data, fifths)
+        if len(distinct.rows) <= most:
+            return distinct, rows, merged_fifths if folds else [], _Shape(wide, False)
+        if len(fifths) == 1 and not is_grouped:  # the kernel can do without the held-out rows
+            trained = np.flatnonzero(fifths[0].train)
+            rows = distinct_rows(data.part(trained), dependence.part(trained), [])
+        return distinct, rows, merged_fifths, _Shape(wide, True)
 
     def _fit_in_regions(
         self,

@@ -81,7 +81,7 @@ def _scores_of_classes(labels: np.ndarray, n_classes: int) -> tuple[np.ndarray, 
     if n_classes == 2:
         return np.zeros(1, int), labels
     is_absent = np.bincount(labels, minlength=n_classes) == 0
-    place = np.argsort(np.argsort(is_absent, kind="stable"))
+    place = np.argsort(np.argsort(is_absent, kind="stable"))  # present classes first
     # At least three scores, because two classes would have one score between them.
     score_of_class = np.minimum(place, max(n_classes - is_absent.sum(), 2))
     return score_of_class, score_of_class[labels]

@@ -6,6 +6,7 @@ stacking, and it is Platt scaling with two scores: it also tempers regions that 
 """
 
 from functools import cache
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,12 +27,14 @@ from .partition import Cover
 
 _FIRST_LAM, _STEP = 0.1, 4.0  # the shares make up for a λ that is off by a step
 _MOST_STEPS = 5
-_LEAST_GAIN = {-1: 0.005, 1: 0.0005}  # of the loss, for a further step; smaller λs take longer
+_GAIN_DOWN, _GAIN_UP = 0.005, 0.0005  # of the loss, for a further step; smaller λs take longer
 _ENOUGH_EVENTS = 50  # held out; then their rate is known to a seventh
 _TOL = 1e-3  # a held-out loss needs three digits
 # So many regions are tried, or fewer with many classes. Two shares need a few thousand rows.
 _MOST_TRIED, _FEWEST_TRIED = 30, 12
-_PRIOR_SD = 0.5  # of each share about ½; without it, separable rows would make the shares infinite
+# The prior holds the shares' sum near 1, or separable rows would make it infinite, and their
+# difference near 0: where few rows are wrong, an average is safer than the fit that seems better.
+_PRIOR_PRECISION = np.array([[1, 1], [1, 1]]) / 0.7**2 + np.array([[1, -1], [-1, 1]]) / 0.3**2
 _LEAST_SHARE = 0.01  # so that the scores still rank the rows, whatever chance did to the shares
 
 
@@ -71,26 +74,27 @@ def choose(
         for name in ("labels", "weight")
     )
     loss = LogLoss(labels, len(data.classes), weight * worth.share_of_evidence / worth.unit)
+    parts_of_bar = (0.5**n for n in count(1))  # the number of steps is not known
 
     @cache
     def choice(steps: int) -> Choice:
         lam = worth.unit * worth.design_effect * _FIRST_LAM * _STEP**steps
         scores = np.concatenate([trial.scores(lam, keeps) for trial in trials], axis=1)
         shares = stacked_shares(scores, base, loss)
-        progress.advance(2.0 ** -(choice.cache_info().currsize + 1))
+        progress.advance(next(parts_of_bar))
         return Choice(loss.value(base + np.tensordot(shares, scores, 1)), lam, shares)
 
     # A few events can be separable by luck, which must not lead to a λ that makes the model sure.
     lowest = -min(int(np.log(_n_events(labels, weight)) / np.log(_STEP)), _MOST_STEPS)
     direction = -1 if lowest < 0 and choice(0).loss > choice(-1).loss else 1
-    best, enough = min(direction, 0), 1 - _LEAST_GAIN[direction]
+    best, enough = min(direction, 0), 1 - (_GAIN_DOWN if direction < 0 else _GAIN_UP)
     while (
         lowest <= best + direction <= _MOST_STEPS
         and choice(best).loss < enough * choice(best - direction).loss
         and choice(best + direction).loss < choice(best).loss
     ):
         best += direction
-    progress.advance(2.0 ** -choice.cache_info().currsize)
+    progress.advance(2 * next(parts_of_bar))
     return choice(best)
 
 
@@ -98,9 +102,9 @@ def stacked_shares(scores: np.ndarray, base: np.ndarray, loss: LogLoss) -> np.nd
     """The shares (2,) of ``scores`` (2, n, k) that, added to ``base``, have the least loss."""
 
     def objective(shares: np.ndarray) -> tuple[float, np.ndarray]:
-        stacked, z = base + np.tensordot(shares, scores, 1), (shares - 0.5) / _PRIOR_SD
-        gradient = z / _PRIOR_SD - np.tensordot(scores, loss.residual(stacked), 2)
-        return loss.value(stacked) + z @ z / 2, gradient
+        stacked, pull = base + np.tensordot(shares, scores, 1), _PRIOR_PRECISION @ (shares - 0.5)
+        gradient = pull - np.tensordot(scores, loss.residual(stacked), 2)
+        return loss.value(stacked) + pull @ (shares - 0.5) / 2, gradient
 
     bounds = [(_LEAST_SHARE, None)] * 2
     return minimize(objective, np.full(2, 0.5), jac=True, bounds=bounds, tol=1e-12).x
@@ -127,7 +131,7 @@ class _Trial:
         self._bytes_each = bytes_held(self._train, self._members)
         self.n_bytes = len(tried) * self._bytes_each
         self.n_bytes += 2 * 8 * len(self._train.rows) * (options.n_landmarks or 0)
-        self._kept: dict[int, Any] = {}
+        self._kept: dict[int | str, Any] = {}
 
     def scores(self, lam: float, keeps: bool) -> np.ndarray:
         """(2, n, k): what the smooth fit and the regions add to the base, on the held-out rows.
@@ -138,8 +142,8 @@ class _Trial:
         base, kept = base_scores(train), self._kept
 
         def of_smooth() -> np.ndarray:
-            problem = kept.get(-1) or klr_problem(train, self._options)
-            kept[-1] = problem if keeps else None
+            problem = kept.get("smooth") or klr_problem(train, self._options)
+            kept["smooth"] = problem if keeps else None
             return scorer(problem.solve(lam, Stopping(_TOL)).expansion(train.kernel), ALL) - base
 
         def of_region(index: int) -> tuple[np.ndarray, np.ndarray]:
@@ -160,11 +164,11 @@ class _Trial:
 
 
 def _most_telling(
-    data: TrainingSet, fold: Fold, cover: Cover, count: int, rng: np.random.Generator
+    data: TrainingSet, fold: Fold, cover: Cover, n_tried: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Random regions, drawn by their held-out rows and by how mixed their labels are."""
     totals = (np.bincount(data.labels[rows], data.weight[rows]) for rows in cover.members)
     entropy = np.array([entr(total / total.sum()).sum() for total in totals])
     chance = np.bincount(cover.home, fold.test, len(entropy)) * (entropy + 1e-3)
     regions = np.flatnonzero(chance)
-    return regions[np.argsort(rng.exponential(size=len(regions)) / chance[regions])[:count]]
+    return regions[np.argsort(rng.exponential(size=len(regions)) / chance[regions])[:n_tried]]
