@@ -48,11 +48,11 @@ class Knots:
         return tables.entrywise(at, positions)
 
     def from_origin(self, heights: np.ndarray) -> np.ndarray:
-        return heights - heights[self.origin][self.owner]
+        return heights - np.repeat(heights[self.origin], self.counts)
 
     def sums(self, by_knot: np.ndarray) -> np.ndarray:
         """One for each number."""
-        return np.bincount(self.owner, by_knot, len(self))
+        return np.add.reduceat(by_knot, self.first, dtype=float)
 
     def running_sums(self, by_knot: np.ndarray) -> np.ndarray:
         """They start anew with each number."""

@@ -1,9 +1,13 @@
 """``AutoKernelClassifier`` on tables with about as many columns as rows, or more."""
 
+import tracemalloc
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
@@ -81,14 +85,51 @@ def test_the_linear_term_grows_as_large_as_it_must_and_stays_certified(spectra):
 def test_only_the_linear_term_goes_on_beyond_the_training_range():
     X = np.random.default_rng(0).normal(size=(40, 3))
     encoder, rows = encoded_rows(X)
-    rough = Rough(encoder.variables, rows, warp_sd=1.0).part()
-    kernel = table_kernel(*with_margins(encoder, [rough], linear_term(encoder, rows)))
+    rough = Rough(encoder, rows, warp_sd=1.0).part()
+    linear = linear_term(encoder, rows)
+    kernel = table_kernel(*with_margins(encoder, [rough], linear, np.zeros(3, bool)))
     ramp = X.max(axis=0) + np.outer([-1, -0.5, 0, 0.5], np.ptp(X, axis=0))
     rises = np.diff(kernel.encode(ramp), axis=0)
     assert_allclose(rises[2, :3], 0, atol=1e-12)
     assert_allclose(rises[2, 3:], rises[0, 3:], rtol=1e-5)
     with pytest.warns(UserWarning, match="far outside"):
         kernel.encode(X.max(axis=0) + 1.1 * np.ptp(X, axis=0, keepdims=True))
+
+
+def rare_words(n_rows):
+    """Each column has a few entries, of very different sizes, and all matter a little."""
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((n_rows, 600), density=0.01, rng=rng, format="csr")
+    return X, X @ rng.normal(size=600) > 0
+
+
+def test_a_rare_column_stops_at_its_largest_training_value():
+    X, y = rare_words(400)
+    model, largest = AutoKernelClassifier().fit(X, y), np.diag(X.max(axis=0).toarray().ravel())
+    assert has_linear_term(model)
+    with warnings.catch_warnings(action="ignore"):  # far outside
+        assert_allclose(model.decision_function(1.5 * largest), model.decision_function(largest))
+
+
+def test_rows_outside_the_sample_are_of_the_same_size_in_the_linear_term(monkeypatch):
+    monkeypatch.setattr(wide, "_MOST_ROWS", 200)
+    monkeypatch.setattr(wide, "_STAGES", {})  # which leaves only the linear term
+    X, y = rare_words(600)
+    lengths = (AutoKernelClassifier().fit(X, y).kernel_.encode(X) ** 2).sum(axis=1)
+    assert lengths.max() < 5 * np.median(lengths)
+
+
+def test_a_dense_table_keeps_to_the_memory_limit():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 600))
+    y = X[:, 0] > 0
+    AutoKernelClassifier().fit(X[:30, :70], y[:30])  # loads the compiled loops
+    tracemalloc.start()
+    try:
+        AutoKernelClassifier(memory_limit=24).fit(X, y)
+        assert tracemalloc.get_traced_memory()[1] < 24 * 2**20
+    finally:
+        tracemalloc.stop()
 
 
 def test_the_linear_term_is_that_of_standardized_numbers_and_indicators():

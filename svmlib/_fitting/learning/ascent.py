@@ -72,7 +72,7 @@ def learn_kernel(
         return Learned(TableKernel(encoder, [], Laplacian()), [], rows, lam=0.5)
     rng = np.random.default_rng(options.seed)
     sample = rows.at_most(MOST_ROWS, rng)
-    terms = [kind(encoder.variables, sample, method.warp_sd) for kind in method.terms]
+    terms = [kind(encoder, sample, method.warp_sd) for kind in method.terms]
     ascent = Ascent(terms, sample, fold_weight, method, options, rng)
     ascent.climb(method.steps, progress)
     kernel = table_kernel(encoder, [term.part() for term in terms])

@@ -29,9 +29,7 @@ def learn_large_kernel(
     """As ``learn_kernel``."""
     rng = np.random.default_rng(options.seed)
     sample = rows.at_most(MOST_ROWS, rng)
-    terms = [
-        kind(encoder.variables, sample, method.warp_sd, moves_levels=True) for kind in method.terms
-    ]
+    terms = [kind(encoder, sample, method.warp_sd, moves_levels=True) for kind in method.terms]
     method = method._replace(steps=round(_MORE_STEPS * method.steps))
     ascent, half = Ascent(terms, sample, fold_weight, method, options, rng), method.steps // 2
     ascent.climb(half, progress)

@@ -36,18 +36,23 @@ def linear_term(encoder: Encoder, sample: Sample) -> Part:
     return Part(numbers + indicators, Linear(), START_SCALE / max(wanted.sum() + len(counts), 1))
 
 
-def with_margins(encoder: Encoder, others: list[Part], linear: Part) -> tuple[Encoder, list[Part]]:
+def with_margins(
+    encoder: Encoder, others: list[Part], linear: Part, is_rare: np.ndarray
+) -> tuple[Encoder, list[Part]]:
     """All terms on knots that reach beyond the training range, where only the linear one goes on.
 
     Columns that move together can have large weights that cancel. They cancel no longer if some of
-    the columns stop at their last knot.
+    the columns stop at their last knot. A variable that ``is_rare`` does stop there. New rows often
+    pass its few values, and would get larger scores than the held-out rows that chose λ.
     """
     encoder, n_numbers = encoder.with_margins(), len(encoder.knots)
 
-    def extended(part: Part, slope: int) -> Part:
+    def extended(part: Part, slopes: np.ndarray) -> Part:
         numbers, levels = part.heights[:n_numbers], part.heights[n_numbers:]
-        rises = [slope * (own[-1] - own[0]) for own in numbers]  # a margin is as long as the range
+        # A margin is as long as the range.
+        rises = [slope * (own[-1] - own[0]) for own, slope in zip(numbers, slopes)]
         numbers = [np.hstack([h[0] - rise, h, h[-1] + rise]) for h, rise in zip(numbers, rises)]
         return part._replace(heights=numbers + levels)
 
-    return encoder, [*(extended(part, slope=0) for part in others), extended(linear, slope=1)]
+    flat = [extended(part, np.zeros(n_numbers)) for part in others]
+    return encoder, [*flat, extended(linear, np.where(is_rare, 0.0, 1.0))]

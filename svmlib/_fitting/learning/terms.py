@@ -23,7 +23,7 @@ from ..._gram.split import Split, split_up
 from ..._gram.tables import Table
 from ..._threads import slices
 from ...kernels import Kernel, Laplacian, Matern
-from ...learned_kernel.encoder import Category, Variable, knots_of
+from ...learned_kernel.encoder import Category, Encoder
 from ...learned_kernel.knots import Knots
 from .levels import Levels
 from .sample import Sample
@@ -73,10 +73,11 @@ class Term:
     """Of the method's ``warp_sd``."""
 
     def __init__(
-        self, variables: list[Variable], sample: Sample, warp_sd: float, moves_levels: bool = False
+        self, encoder: Encoder, sample: Sample, warp_sd: float, moves_levels: bool = False
     ) -> None:
         """The encoder puts numbers before categories."""
-        self._knots = knots = knots_of(variables)
+        variables, knots = encoder.variables, encoder.knots
+        self._knots = knots
         n_levels = [len(v.levels) for v in variables if isinstance(v, Category)]
         self._levels = Levels(n_levels, self.power, moves_levels)
         mass = mass_at_knots(knots, sample.positions[:, : len(knots)], sample.weight)
@@ -102,22 +103,27 @@ class Term:
         self.scale = START_SCALE * float(np.exp(psi["scale"][0]))
         start = np.log(self.start_factor(len(psi["widths"])))
         log_factors = start - psi["common_width"] - psi["widths"]  # a factor is 1 / width
-        log_slopes = self._from_grid @ (psi["warps"] @ (self._warp_sd * _warp_root())).ravel()
-        self._rises = self._start_rises * np.exp(log_factors[self._knots.owner] + log_slopes)
-        self._heights = self._knots.from_origin(np.cumsum(self._rises))
+        self._log_factors = log_factors[:n_numbers]
         self._code_distances = self.level_distance * np.exp(log_factors[n_numbers:])
+
+    def _rises(self) -> np.ndarray:
+        """By knot. They are not kept, since a wide table has many knots and a term in each fold."""
+        on_grid = self.parameters["warps"] @ (self._warp_sd * _warp_root())
+        log_slopes = self._from_grid @ on_grid.ravel()
+        log_slopes += np.repeat(self._log_factors, self._knots.counts)
+        return self._start_rises * np.exp(log_slopes, out=log_slopes)
 
     def layout(self, positions: Table) -> Layout:
         """From the encoder's positions (n_rows, n_variables)."""
         numbers, codes = positions[:, : len(self._knots)], positions[:, len(self._knots) :]
         (split,), order = split_up(numbers)
         below, beyond = self._knots.beside(split.entries, split.by_column(order))
-        interpolation = _interpolation(below, beyond, len(self._rises))
+        interpolation = _interpolation(below, beyond, len(self._start_rises))
         return Layout(split, interpolation, np.array(tables.dense(codes), np.float32, order="C"))
 
     def matrix(self, layout: Layout) -> tuple[np.ndarray, Callable[[np.ndarray], Parameters]]:
         """K, and the function from a symmetric G to ``Σ G · ∂K`` for each parameter."""
-        knots = self._knots
+        knots, rises = self._knots, self._rises()
 
         def centred(entries: np.ndarray) -> np.ndarray:
             """In its full columns, so that single precision keeps their digits."""
@@ -125,7 +131,8 @@ class Term:
             full -= full.mean(axis=0)
             return entries
 
-        entries = centred(layout.interpolation @ self._heights).astype(np.float32)
+        entries = centred(layout.interpolation @ knots.from_origin(np.cumsum(rises)))
+        entries = entries.astype(np.float32)
         K, backward = self.values(layout.numbers.with_entries(entries), layout.codes)
 
         def gradient(G: np.ndarray) -> Parameters:
@@ -134,7 +141,7 @@ class Term:
             by_height = layout.interpolation.T @ centred(by_entry.astype(float))
             by_height[knots.origin] -= knots.sums(by_height)
             # Each number's share now sums to 0, so one running sum serves all numbers.
-            by_log_rise = np.cumsum(by_height[::-1])[::-1] * self._rises
+            by_log_rise = np.cumsum(by_height[::-1])[::-1] * rises
             by_log_width = -np.append(knots.sums(by_log_rise), by_log_code_distance)
             by_grid = (self._from_grid.T @ by_log_rise).reshape(-1, _WARP_POINTS)
             return {
@@ -154,7 +161,7 @@ class Term:
     def heights(self) -> list[np.ndarray]:
         """As ``TableKernel`` takes them."""
         of_levels = self._levels.heights(self._code_distances, self.parameters["moves"])
-        return self._knots.apart(self._heights) + of_levels
+        return self._knots.apart(self._knots.from_origin(np.cumsum(self._rises()))) + of_levels
 
     @property
     def kernel(self) -> Kernel:
@@ -241,8 +248,9 @@ class Smooth(Term):
 
 def _interpolation(below: np.ndarray, beyond: np.ndarray, length: int) -> sparse.csr_array:
     """The matrix that takes ``length`` heights to those a share ``beyond`` the places ``below``."""
-    shares = np.column_stack([1 - beyond, beyond]).ravel()
-    places = np.column_stack([below, below + 1]).ravel().astype(np.int32)
+    shares, places = np.repeat(beyond, 2), np.repeat(below.astype(np.int32), 2)
+    np.subtract(1, beyond, out=shares[::2])
+    places[1::2] += 1
     starts = np.arange(0, len(places) + 1, 2, dtype=np.int32)
     return sparse.csr_array((shares, places, starts), (len(below), length))
 

@@ -14,8 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._budget import at_once
 from ..._data.training_set import TrainingSet
 from ..._gram import tables
+from ..._gram.split import thin_columns
 from ..._model import links
 from ...kernels import Precomputed
 from ...learned_kernel.encoder import Encoder
@@ -32,7 +34,8 @@ from .terms import Term
 _FEWEST_VARIABLES, _MOST_ROWS_FOR_EACH = 64, 10
 _MOST_ROWS = 3000  # each candidate is fitted to four fifths of them, at several λs
 _ENOUGH_HELD_OUT = 400  # further folds are skipped once so many rows are held out
-_BYTES_OF_A_KNOT = 48  # in the terms of one fold, with their optimizers
+_BYTES_OF_A_VARIABLE = 1000  # in the terms of one fold, with their optimizers
+_BYTES_OF_A_CELL = 80  # in a layout, with its features and their gradients
 # Each stage ends after this share of the ascent's steps, and has this spread of the prior.
 _STAGES = {0: 0.5, 1 / 8: 0.5, 1 / 4: 1.0, 1 / 2: 1.5, 1: 2.5}
 _HOPELESS = 1.25  # times the best loss; further stages would only overfit more
@@ -66,24 +69,22 @@ def learn_wide_kernel(
 ) -> Learned:
     """As ``learn_kernel``, and with λ."""
     rng = np.random.default_rng(options.seed)
-    # Half the rows leave room for the matrices of all folds.
-    sample = rows.at_most(min(_MOST_ROWS, max(rows.rows_within(options.memory) // 2, 100)), rng)
+    sample = rows.at_most(_affordable_rows(rows, options.memory), rng)
     folds = list(_folds(sample, method.n_folds, rng))
-    # Each fold has its own terms. A third of the memory is theirs, and the rest is for a step.
-    affordable = options.memory / 3 / (_BYTES_OF_A_KNOT * max(len(encoder.knots.owner), 1))
-    folds = folds[: int(np.clip(affordable, 2, max(len(folds), 2)))]
+    folds = folds[: max(at_once(len(folds), _BYTES_OF_A_VARIABLE * len(encoder.variables)), 2)]
     if not folds:  # too few rows to hold any out
         return learn_kernel(encoder, rows, fold_weight, method, options, progress)
 
-    # The first candidate is logistic regression.
-    linear = linear_term(encoder, sample)
+    # The first candidate is logistic regression. All rows set its units, since a sample may hold
+    # only the small values of a rare column, whose other values would then swamp the scores.
+    linear = linear_term(encoder, rows)
     features = table_kernel(encoder, [linear]).features(sample.positions)
     K_linear = linear.scale * tables.inner_products(features, features)
     del features
     best = latest = Candidate(*_held_out([K_linear] * len(folds), sample, folds, options), [], True)
 
     # Each stage gives two more: its terms with the linear one, and without.
-    terms = [kind(encoder.variables, sample, method.warp_sd) for kind in method.terms]
+    terms = [kind(encoder, sample, method.warp_sd) for kind in method.terms]
     without_folds = sample._replace(roles=sample.roles[:, :0])
     parts = (without_folds.part(np.flatnonzero(role < 0)) for role in folds)
     ascents = [Ascent(_mean([terms]), part, 1.0, method, options, rng) for part in parts]
@@ -105,8 +106,16 @@ def learn_wide_kernel(
 
     chosen = [term.part() for term in best.terms]
     if best.has_linear:
-        encoder, chosen = with_margins(encoder, chosen, linear)
+        encoder, chosen = with_margins(encoder, chosen, linear, thin_columns(rows.positions))
     return Learned(table_kernel(encoder, chosen), [], sample, lam=best.lam)
+
+
+def _affordable_rows(rows: Sample, memory: float) -> int:
+    """With room for their layout and the matrices of all folds, but at least 100."""
+    filled = tables.n_filled(rows.positions) / len(rows.labels)
+    cells = np.where(thin_columns(rows.positions), filled, 1).sum()
+    most = min(at_once(_MOST_ROWS, _BYTES_OF_A_CELL * cells), rows.rows_within(memory) // 2)
+    return max(most, 100)
 
 
 def _folds(sample: Sample, n_folds: int, rng: np.random.Generator) -> Iterator[np.ndarray]:

@@ -69,7 +69,7 @@ def test_a_term_matches_its_kernel_object_and_has_its_gradient(kind, moves_level
     frame["size"], frame["side"] = rng.choice(list("SMLXY"), N), rng.choice(list("lr"), N)
     encoder = fitted_encoder(columns_of(frame), True, LABELS, np.ones(N))
     rows = sample_of(encoder.positions(frame))
-    term = kind(encoder.variables, rows, 1.0, moves_levels)
+    term = kind(encoder, rows, 1.0, moves_levels)
     assert len(term.parameters["moves"]) == (4 + 6) * moves_levels
     for value in term.parameters.values():
         value += 0.3 * rng.normal(size=value.shape)
@@ -98,7 +98,7 @@ def test_a_term_on_categories_equals_its_kernel_on_indicators(kind, plain, heigh
     frame = pd.DataFrame({count: [f"level {n % count}" for n in range(N)] for count in range(2, 8)})
     encoder = fitted_encoder(columns_of(frame), True, LABELS, np.ones(N))
     rows = sample_of(encoder.positions(frame))
-    term, widths = kind(encoder.variables, rows, warp_sd=1.0), np.linspace(0.5, 2, 6)
+    term, widths = kind(encoder, rows, warp_sd=1.0), np.linspace(0.5, 2, 6)
     term.parameters["widths"] += np.log(widths)
     term.update()
     heights = height * term.start_factor(6) / widths
