@@ -209,7 +209,7 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     def _plan(
         self, data: TrainingSet, dependence: Dependence, y: ArrayLike, groups: Any, options: Options
     ) -> tuple[TrainingSet, Sample, list[Fold], _Shape]:
-        """The rows to fit, those to learn the kernel on, and folds. No folds means leave-one-out."""
+        """The rows to fit, those to learn the kernel on, and folds (none for leave-one-out)."""
         folds = []
         if self.cv is not None or not dependence.allows_leave_one_out:
             folds = tuning_folds(self.cv, data, dependence, y, groups, options.seed)

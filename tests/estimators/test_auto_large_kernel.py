@@ -26,7 +26,7 @@ def test_levels_that_are_alike_end_up_close_together():
 def test_regions_show_the_kernel_what_random_blocks_cannot(monkeypatch):
     rng = np.random.default_rng(0)
     X = rng.random((8000, 3))
-    eta = expit(4 * np.sin(25 * X[:, 0]) * np.sin(25 * X[:, 1]))
+    eta = expit(4 * np.sin(32 * X[:, 0]) * np.sin(32 * X[:, 1]) + 6 * (X[:, 0] + X[:, 1] - 1))
     y = rng.random(len(X)) < eta
 
     def error():

@@ -120,7 +120,7 @@ def test_a_fit_by_parts_is_the_fit_of_all_rows():
         assert_allclose(model.fit(X, y).predict_proba(X), whole, atol=1e-4)
 
 
-@pytest.mark.parametrize("n_further", [0, 50], ids=["narrow", "with-a-linear-term"])
+@pytest.mark.parametrize("n_further", [0, 70], ids=["narrow", "with-a-linear-term"])
 def test_importances_are_those_of_swapping_a_column(monkeypatch, n_further):
     monkeypatch.setattr(importance, "_SHARE_OF_LEARNING", 1e3)
     X, y = levels(200)
