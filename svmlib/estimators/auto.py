@@ -52,9 +52,9 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     The table may come from ``read_table``, or be a pandas or polars frame, an array or a list of
     rows. It may hold numbers at any scale, text, categories, booleans, dates and missing values.
 
-    Up to 6,000 distinct rows, the model is one exact fit. A larger table is cut into overlapping
-    regions with an exact fit in each. Their scores are blended, and added to those of one smooth
-    fit of all rows.
+    Up to 6,000 distinct rows, or about 28,000 in a wide table, the model is one exact fit. A larger
+    table is cut into overlapping regions with an exact fit in each. Their scores are blended, and
+    added to those of one smooth fit of all rows.
 
     Parameters
     ----------
@@ -75,8 +75,8 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
     kernel_
         The learned kernel. Any estimator takes it as ``kernel=``, for tables with these columns.
     lam_
-        The lambda of least held-out loss. For one exact fit it is raised, because the kernel has
-        seen those rows.
+        The lambda of least held-out loss. Unless the table is wide or large, it is raised, because
+        the kernel has seen those rows.
     held_out_by_
         As in ``PlattSVM``.
     feature_importances_
@@ -169,7 +169,7 @@ class AutoKernelClassifier(HoldsRowsOut, BaseKLR):
 
     @property
     def n_regions_(self) -> int:
-        """0 if the model is one fit of all rows."""
+        """The number of regions, or 0 if the model is one fit of all rows."""
         check_is_fitted(self, "kernel_")
         return len(state["fits"]) if (state := vars(self).get("_regions_")) else 0
 
