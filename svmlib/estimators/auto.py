@@ -35,8 +35,9 @@ from .._model.regions import Regions, scorer_of
 from .._tables.cells import has_names, rows_of, shape_of, table_of
 from .._threads import own_threads
 from ..kernels import Laplacian
-from ..learned_kernel.encoder import Encoder, encoded
+from ..learned_kernel.encoder import Encoder
 from ..learned_kernel.kernel import TableKernel
+from ..learned_kernel.training import encoded
 from ._held_out import HoldsRowsOut
 from ._klr_base import BaseKLR
 

@@ -20,7 +20,7 @@ from svmlib._fitting.learning.linear import linear_term, with_margins
 from svmlib._fitting.learning.sample import Sample
 from svmlib._fitting.learning.terms import Rough
 from svmlib._tables.cells import columns_of
-from svmlib.learned_kernel.encoder import fitted_encoder
+from svmlib.learned_kernel.training import fitted_encoder
 
 N = 150
 

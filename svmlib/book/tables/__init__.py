@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from ..._tables.cells import columns_of, has_names
-from ...learned_kernel.encoder import Category, fitted_encoder
+from ...learned_kernel.encoder import Category
+from ...learned_kernel.training import fitted_encoder
 from .saving import save_answers, unused_path
 from .splits import Split, split
 from .table import Table, example, read, threshold

@@ -17,7 +17,7 @@ from ..._tables.cells import STATED, Column, Format, columns_of, key, matched, s
 from ..._tables.levels import as_in_training, training_levels
 from ..._tables.reading import column_named, found_in, is_typed, read_table, rows
 from ..._tables.rules import decide, read_values
-from ...learned_kernel.encoder import fitted_encoder
+from ...learned_kernel.training import fitted_encoder
 from . import _decisions
 from ._decisions import asking_for_settings, named, stop
 

@@ -10,7 +10,7 @@ from svmlib._fitting.learning.ascent import table_kernel
 from svmlib._fitting.learning.sample import Sample
 from svmlib._fitting.learning.terms import Rough, Smooth
 from svmlib._tables.cells import columns_of
-from svmlib.learned_kernel.encoder import fitted_encoder
+from svmlib.learned_kernel.training import fitted_encoder
 from svmlib.solvers.klr.evidence import evidence, held_out_fit
 
 rng = np.random.default_rng(0)
