@@ -39,7 +39,7 @@ def fill(path: Path, results: report.Results) -> None:
             plot.draw(jobs, image)
             lines = [f"![{plot.alt_text(jobs)}]({image.name})"]
         elif block[2] == "sweep":
-            lines = report.sweep_summary(results["sweep"])
+            lines = report.sweep_summary(results["sweep"])[:1]  # its table is too wide for a page
         else:
             lines = _table([results["jobs"][name] for name in block[2].split()])
         return "\n".join([block[1], "", *lines, "", block[3]])
