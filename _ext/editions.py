@@ -8,6 +8,7 @@ import shutil
 from functools import cache, partial
 from pathlib import Path
 
+from glossary import with_names
 from passages import (
     ROOT,
     digest,
@@ -72,6 +73,7 @@ class Edition:
             return f"]({link[1]}#{self.fragments.get((target, link[2]), link[2])})"
 
         text = LINK_TO_SECTION.sub(relink, self.translate(page, passage))
+        text = with_names(text, passage, self.name)
         if passage != title_passage(page):
             return text
         notice = labels(self.name)[TRANSLATED if page in self.translations else UNTRANSLATED]

@@ -69,7 +69,8 @@ class KeepEnglishAnchors(SphinxTransform):
             if s.first_child_matching_class(nodes.title) is not None
         ]
         for section, heading in zip(sections, english):
-            if (anchor := nodes.make_id(heading)) not in self.document.ids:
+            anchor = nodes.make_id(heading)
+            if anchor not in self.document.ids and not heading.startswith("<a id="):
                 self.document.ids[anchor] = section
                 section["ids"].insert(0, anchor)
                 if slug := section.get("slug"):

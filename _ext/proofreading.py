@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from glossary import CHINESE_NAMES
 from passages import digest, passages, read_translations
 
 # What a translation keeps, in any order. Each is taken out of the text before the next is sought.
@@ -21,6 +22,7 @@ KEPT = {
 
 
 def kept_parts(text: str) -> Iterator[Counter[str]]:
+    text = CHINESE_NAMES.sub("", text)  # the build adds a term's names to its translation
     for pattern in KEPT.values():
         yield Counter(" ".join(part.split()) for part in re.findall(pattern, text))
         text = re.sub(pattern, " ", text)

@@ -40,7 +40,8 @@ $$ (eq-1-bound)
 
 
 def test_the_course_is_translated():
-    pages = {LECTURE, *numbered(*range(6)), CHAPTERS / "preface.md", CHAPTERS / "notation.md"}
+    pages = {LECTURE, *numbered(*range(6))}
+    pages |= {CHAPTERS / f"{name}.md" for name in ("preface", "notation", "glossary")}
     assert pages <= set(translated_pages())
 
 
