@@ -71,7 +71,7 @@ def check_squared_gradient(function: Function) -> Verdict:
 
 
 def check_best_bias(function: Function) -> Verdict:
-    """Check ``function(u, y)``: any b that minimizes the total hinge loss of the scores u + b."""
+    """Check ``function(v, y)``: any b that minimizes the total hinge loss of the scores v + b."""
     cases = [
         (np.array([0.0, 0.5, 1.0, 4.0]), np.array([-1, -1, 1, 1])),
         (np.array([0.3, -1.2, 2.0, 0.8, -0.1]), np.array([-1, -1, -1, 1, -1])),
@@ -79,15 +79,15 @@ def check_best_bias(function: Function) -> Verdict:
     ]
     mistakes = {
         "mean": Mistake(
-            lambda u, y: np.mean(y - u),
+            lambda v, y: np.mean(y - v),
             "The mean of the kinks would suit a squared loss. Follow the slope from kink to kink.",
         ),
         "median": Mistake(
-            lambda u, y: np.median(y - u),
+            lambda v, y: np.median(y - v),
             "The median suits classes of equal size. What is the slope left of every kink?",
         ),
     }
-    return check(function, cases, reference=lambda u, y: 0.0, verify=_judge_bias, mistakes=mistakes)
+    return check(function, cases, reference=lambda v, y: 0.0, verify=_judge_bias, mistakes=mistakes)
 
 
 def _averaged(
@@ -108,11 +108,11 @@ def _gradient(
     return w + by_score @ Z, by_score.sum()
 
 
-def _judge_bias(b: float, u: np.ndarray, y: np.ndarray) -> str | None:
-    total = hinge(y * (u + b)).sum()
-    if total <= min(hinge(y * (u + kink)).sum() for kink in y - u) + 1e-9:
+def _judge_bias(b: float, v: np.ndarray, y: np.ndarray) -> str | None:
+    total = hinge(y * (v + b)).sum()
+    if total <= min(hinge(y * (v + kink)).sum() for kink in y - v) + 1e-9:
         return None
     return (
-        f"For u = {u.tolist()} and y = {y.tolist()}, your b = {b:.4g} leaves a total loss "
+        f"For v = {v.tolist()} and y = {y.tolist()}, your b = {b:.4g} leaves a total loss "
         f"of {total:.4g}. Another bias leaves less."
     )

@@ -79,6 +79,6 @@ def test_every_optimal_bias_is_accepted(share):
 
 
 def test_mistakes_in_the_bias():
-    assert check_best_bias(lambda u, y: np.mean(y - u)).mistake == "mean"
-    assert check_best_bias(lambda u, y: np.median(y - u)).mistake == "median"
-    assert check_best_bias(lambda u, y: np.sort(y - u)[np.sum(y < 0)]).status == "wrong"
+    assert check_best_bias(lambda v, y: np.mean(y - v)).mistake == "mean"
+    assert check_best_bias(lambda v, y: np.median(y - v)).mistake == "median"
+    assert check_best_bias(lambda v, y: np.sort(y - v)[np.sum(y < 0)]).status == "wrong"
