@@ -27,8 +27,9 @@ def smoothed_targets(y: np.ndarray) -> np.ndarray:
 
 
 def objective(AB: np.ndarray, s: np.ndarray, q: np.ndarray) -> float:
-    u = AB[0] * s + AB[1]
-    return np.mean(q * np.logaddexp(0, -u) + (1 - q) * np.logaddexp(0, u))  # (3.2)
+    log_odds = AB[0] * s + AB[1]
+    if_positive, if_negative = np.logaddexp(0, -log_odds), np.logaddexp(0, log_odds)
+    return np.mean(q * if_positive + (1 - q) * if_negative)  # (3.2)
 
 
 def gradient(AB: np.ndarray, s: np.ndarray, q: np.ndarray) -> np.ndarray:

@@ -35,8 +35,8 @@ def solve_sigmoid(
         return 0.0, prior
     x = (scores - centre) / spread
 
-    def objective(u: np.ndarray) -> float:
-        return float(share @ (losses.logistic(u) + others * u))
+    def objective(log_odds: np.ndarray) -> float:
+        return float(share @ (losses.logistic(log_odds) + others * log_odds))
 
     # Start from the log-odds of two Gaussians with one variance, if they beat a constant.
     means = (share * q) @ x / (share @ q), (share * others) @ x / (share @ others)
@@ -47,12 +47,12 @@ def solve_sigmoid(
     A = distance / (max(variance, distance**2 / most_rise) + _LEAST_CURVATURE)
     starts = (0.0, prior), (A, prior - A * sum(means) / 2)
     value, A, B = min((objective(A * x + B), A, B) for A, B in starts)
-    u = A * x + B
+    log_odds = A * x + B
 
     for _ in range(_MOST_STEPS):
-        g = losses.theta(u)
+        g = losses.theta(log_odds)
         error = share * (g - q)
-        curvature = share * (g * losses.theta(-u) + _LEAST_CURVATURE)
+        curvature = share * (g * losses.theta(-log_odds) + _LEAST_CURVATURE)
         # About this point the 2 by 2 Hessian (3.6) is diagonal.
         total = curvature.sum()
         middle = curvature @ x / total
@@ -68,8 +68,8 @@ def solve_sigmoid(
         # Halve the step until the objective falls enough.
         allowed = value * (1 + 1e-13) + 1e-15  # the rounding error of the objective
         while True:
-            u = (A + tau * step_A) * x + (B + tau * step_B)
-            if not (value := objective(u)) > allowed + _ARMIJO * tau * rate:
+            log_odds = (A + tau * step_A) * x + (B + tau * step_B)
+            if not (value := objective(log_odds)) > allowed + _ARMIJO * tau * rate:
                 break
             tau /= 2
         A, B = A + tau * step_A, B + tau * step_B

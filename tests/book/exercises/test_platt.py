@@ -19,8 +19,8 @@ def smoothed(y):
     return (own_class * (y == 1) + 1) / (own_class + 2)
 
 
-def cross_entropy(u, q):
-    return -np.mean(q * log_expit(u) + (1 - q) * log_expit(-u))
+def cross_entropy(log_odds, q):
+    return -np.mean(q * log_expit(log_odds) + (1 - q) * log_expit(-log_odds))
 
 
 def overflowing_objective(A, B, s, y):
