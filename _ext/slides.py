@@ -18,15 +18,16 @@ MARK = "slide_type:"
 
 
 def mark_cells(app: Sphinx, docname: str, source: list[str]) -> None:
-    """Put each cell's slide type before it, as a comment that lasts into the built page."""
+    """Put each cell's slide type and breaks before it, in a comment that lasts into the page."""
     if not is_notebook(app.env, docname) or '"slideshow"' not in source[0]:
         return
     notebook = json.loads(source[0])
     title, *rest = notebook["cells"]
     notebook["cells"] = [title]
     for number, cell in enumerate(rest):
-        kind = cell["metadata"].get("slideshow", {}).get("slide_type", "-")
-        mark = {"id": f"mark-{number}", "source": f"<!--{MARK}{kind} -->"}
+        options = cell["metadata"].get("slideshow", {})
+        words = [options.get("slide_type", "-"), *map(str, options.get("breaks", []))]
+        mark = {"id": f"mark-{number}", "source": f"<!--{MARK}{' '.join(words)} -->"}
         notebook["cells"] += [{"cell_type": "markdown", "metadata": {}, **mark}, cell]
     source[0] = json.dumps(notebook)
     app.env.metadata[docname]["has_slides"] = True
@@ -38,15 +39,26 @@ def fold_answers(article: Tag) -> None:
         box.select(".admonition-title")[0].name = "summary"
 
 
+def drop_drawing_code(article: Tag) -> None:
+    """A figure needs the whole slide, or its labels are too small."""
+    for code in article.select(".cell:has(img) > .cell_input"):
+        code.decompose()
+
+
 def cut(article: Tag) -> list[str]:
-    """The HTML of each slide. One without a heading repeats that of its section."""
+    """The HTML of each slide. One without a heading repeats that of its section.
+
+    A cell with ``"breaks": [2]`` goes on to a new slide after its second block.
+    """
     for section in article.select("section:has(> :is(h1, h2, h3))"):
         section.unwrap()
     slides: list[list[str]] = [[]]
-    kind, heading = "slide", ""
+    kind, heading, blocks = "slide", "", 0
+    breaks: list[str] = []
     for node in article.children:
         if isinstance(node, Comment) and node.startswith(MARK):
-            kind = node.removeprefix(MARK).strip()
+            kind, *breaks = node.removeprefix(MARK).split()
+            blocks = 0
             if kind in ("slide", "subslide"):
                 slides.append([])
         elif isinstance(node, Tag) and kind not in ("skip", "notes"):
@@ -55,6 +67,9 @@ def cut(article: Tag) -> list[str]:
             elif not slides[-1]:
                 slides[-1].append(f"<header>{heading}</header>")
             slides[-1].append(str(node))
+            blocks += 1
+            if str(blocks) in breaks:
+                slides.append([])
     return ["\n".join(slide) for slide in slides if slide]
 
 
@@ -67,6 +82,7 @@ def write_slides(app: Sphinx, error: Exception | None) -> None:
         if app.env.metadata[docname].get("has_slides"):
             article = built_article(app, docname)
             fold_answers(article)
+            drop_drawing_code(article)
             page = app.builder.templates.render_string(
                 (STATIC / "slides.html").read_text(encoding="utf-8"),
                 {

@@ -9,22 +9,20 @@ function enlarge(image) {
   const dialog = Object.assign(document.createElement("dialog"), { className: "enlarged" });
   const close = Object.assign(document.createElement("button"), { textContent: "×" });
   close.ariaLabel = _("Close");
-  dialog.append(close, Object.assign(new Image(), { src: image.src, alt: image.alt }));
+  const copy = Object.assign(new Image(), { src: image.src, alt: image.alt });
+  copy.style.setProperty("--width", `${image.offsetWidth}px`);
+  copy.style.setProperty("--aspect", image.offsetWidth / image.offsetHeight);
+  copy.style.filter = getComputedStyle(image).filter; // dimmed in the dark theme
+  dialog.append(close, copy);
   dialog.addEventListener("click", () => dialog.close());
   dialog.addEventListener("close", () => dialog.remove());
   document.body.appendChild(dialog).showModal();
 }
 
-function markHiddenColumns(box) {
-  const mark = () => {
-    box.classList.toggle("scrolls", box.scrollWidth > box.clientWidth + 1);
-    box.classList.toggle("more", box.scrollLeft + box.clientWidth + 1 < box.scrollWidth);
-  };
-  box.addEventListener("scroll", mark);
-  const observer = new ResizeObserver(mark);
-  observer.observe(box);
-  observer.observe(box.querySelector("table")); // it grows when its formulas are set
-}
+// The theme's drawers are dialogs, and it leaves them open after a link within the page.
+addEventListener("click", (click) => {
+  click.target.closest("a[href]")?.closest("dialog")?.close();
+});
 
 addEventListener("DOMContentLoaded", () => {
   for (const image of document.querySelectorAll(".bd-article img")) {
@@ -39,7 +37,4 @@ addEventListener("DOMContentLoaded", () => {
       enlarge(image);
     });
   }
-  document
-    .querySelectorAll(".pst-scrollable-table-container, .output.text_html:has(table)")
-    .forEach(markHiddenColumns);
 });

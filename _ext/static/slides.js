@@ -6,6 +6,8 @@ let current = 0;
 function fit() {
   const slide = slides[current];
   const content = slide.firstElementChild;
+  const picture = slide.querySelector("img");
+  picture?.style.setProperty("--height", "10em");
   let [fits, tooLarge] = [4, Math.max(innerWidth / 42, 20)]; // at most about 80 letters a line
   while (tooLarge - fits > 0.25) {
     const size = (fits + tooLarge) / 2;
@@ -15,6 +17,9 @@ function fit() {
     } else fits = size;
   }
   slide.style.fontSize = `${fits}px`;
+  // A picture takes all the room that is left, which makes its labels as large as they can be.
+  const spare = slide.clientHeight - content.offsetHeight;
+  picture?.style.setProperty("--height", `${picture.offsetHeight + spare - 1}px`);
 }
 
 function show(index) {
@@ -26,7 +31,7 @@ function show(index) {
 }
 
 function next() {
-  const question = slides[current].querySelector("details:not([open])");
+  const question = slides[current].querySelector("details:not([open], .seen)");
   if (!question) return show(current + 1);
   question.open = true;
   fit();
@@ -54,10 +59,14 @@ const KEYS = {
 };
 
 addEventListener("keydown", (event) => {
-  const pressesControl = event.key === " " && event.target.matches("button, summary");
-  if (!KEYS[event.key] || pressesControl || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (!KEYS[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  KEYS[event.key]();
+  (event.key === " " && event.shiftKey ? previous : KEYS[event.key])();
+});
+// Space never presses the control that has the focus, which Firefox does on release. Enter does.
+addEventListener("keyup", (event) => event.key === " " && event.preventDefault());
+addEventListener("click", (click) => {
+  click.target.closest("summary")?.parentElement.classList.add("seen");
 });
 document.getElementById("next").addEventListener("click", next);
 document.getElementById("previous").addEventListener("click", previous);

@@ -1,0 +1,66 @@
+// Finds the boxes that are too wide for the page, for scrolling.css to mark, and puts them within
+// reach of the keyboard. Formulas, editors and their outputs arrive late, so it keeps watching.
+
+addEventListener("DOMContentLoaded", () => {
+  const BOXES = `dialog.enlarged, .bd-article :is(pre, span.math, div.math mjx-container,
+    .pst-scrollable-table-container, .output.text_html, .cm-scroller)`;
+  const watched = new WeakSet();
+  const sizes = new ResizeObserver(schedule);
+  let scheduled = false;
+
+  const hasMore = (box) => box.scrollLeft + box.clientWidth + 2 < box.scrollWidth;
+
+  function watch(box) {
+    for (const part of [box, box.querySelector("table, mjx-math, .cm-content") ?? box]) {
+      if (!watched.has(part)) sizes.observe(part);
+      watched.add(part);
+    }
+  }
+
+  function measure(box) {
+    const formula = box.matches("mjx-container") && box.querySelector("mjx-math");
+    return {
+      box,
+      scrolls: box.scrollWidth > box.clientWidth + 2,
+      more: hasMore(box),
+      height: box.clientHeight,
+      names: box.querySelector(".row-name, tr > :first-child")?.offsetWidth ?? 0,
+      ems: formula && formula.offsetWidth / parseFloat(getComputedStyle(formula).fontSize),
+    };
+  }
+
+  function mark({ box, scrolls, more, height, names, ems }) {
+    // Measured again only if it has really changed, or rounding would make the formula tremble.
+    if (ems && Math.abs(ems - box.style.getPropertyValue("--ems")) > 0.15) {
+      box.style.setProperty("--ems", ems);
+    }
+    if (!scrolls && !box.matches(".scrolls")) return;
+    box.classList.toggle("scrolls", scrolls);
+    box.classList.toggle("more", more);
+    box.style.setProperty("--height", `${height}px`);
+    box.style.setProperty("--names", `${names}px`);
+    // MathJax and CodeMirror have their own stops for the Tab key.
+    if (box.matches("pre, div:not(.cm-scroller)")) box.tabIndex = scrolls ? 0 : -1;
+  }
+
+  function update() {
+    scheduled = false;
+    document.querySelectorAll(".cell_output pre, pre.printed").forEach(markRowNames);
+    const boxes = [...document.querySelectorAll(BOXES)];
+    boxes.map(measure).forEach(mark); // all reading before any writing, for a single layout
+    boxes.forEach(watch);
+  }
+
+  function schedule() {
+    if (!scheduled) requestAnimationFrame(update);
+    scheduled = true;
+  }
+
+  function followScroll({ target }) {
+    if (target.matches?.(".scrolls")) target.classList.toggle("more", hasMore(target));
+  }
+
+  new MutationObserver(schedule).observe(document.body, { childList: true, subtree: true });
+  addEventListener("scroll", followScroll, true);
+  update();
+});
