@@ -56,6 +56,7 @@ sphinx:
       - playground
       - punctuation
       - search
+      - signatures
       - slides
       - solutions
     language: en

@@ -39,6 +39,7 @@ class ShapeForPrint(SphinxPostTransform):
         self.colour_boxes()
         self.fit_wide_tables()
         self.mark_traditional_chinese()
+        self.straighten_quotes()
 
     def number_chapters(self) -> None:
         parts = self.env.get_doctree(self.config.root_doc).findall(addnodes.toctree)
@@ -117,6 +118,12 @@ class ShapeForPrint(SphinxPostTransform):
             if tag.astext() == '<span lang="zh-Hant">':
                 text = tag.next_node(descend=False, siblings=True)
                 tag.parent.replace(text, [latex(r"\traditional{"), text, latex("}")])
+
+    def straighten_quotes(self) -> None:
+        """A default such as 'rbf' is code, but Sphinx sets it as text, with two closing quotes."""
+        for value in list(self.document.findall(nodes.inline)):
+            if "default_value" in value["classes"] and "'" in value.astext():
+                value[:] = [nodes.literal("", value.astext())]
 
 
 def setup(app: Sphinx) -> dict[str, bool]:

@@ -17,7 +17,7 @@ const markRowNames = (() => {
   // The lines that a cut at column i divides into a name and values. The rest are remarks.
   function rowsAt(lines, i) {
     // After the longest name there may be one space only, where the others' gaps end.
-    const gapEnds = lines.some((line) => /^ {2,3}\S/.test(line.slice(i - 1)));
+    const gapEnds = lines.some((line) => partsAt(line, i) && /^ {2,3}\S/.test(line.slice(i - 1)));
     const divides = (line) => gapEnds || partsAt(line, i) || !line.slice(0, i).trim();
     return lines.filter((line) => line[i] === " " && divides(line));
   }
@@ -39,7 +39,7 @@ const markRowNames = (() => {
     const inSameGap = ({ i }) => first.rows.every((row) => !row.slice(first.i, i).trim());
     return cuts
       .filter((other) => other.i >= first.i && inSameGap(other))
-      .sort((a, b) => b.rows.length - a.rows.length)[0];
+      .sort((a, b) => b.rows.length - a.rows.length || b.i - a.i)[0];
   }
 
   // For each line, how many characters stay in view. A first or last line may cross the columns.
@@ -48,9 +48,11 @@ const markRowNames = (() => {
     const readings = [aligned, aligned.slice(1), aligned.slice(0, -1)];
     const cuts = readings.flatMap((reading) => cut(lines, reading) ?? []);
     const found = cuts.find(({ i }) => i <= SHORT) ?? cuts[0];
+    if (!found) return lines.map(() => 0);
+    const width = Math.max(...found.rows.map((row) => row.slice(0, found.i).trimEnd().length));
     return lines.map((line) => {
-      if (found?.rows.includes(line)) return found.i + 1;
-      return found && line.length <= SHORT ? line.length : 0;
+      if (found.rows.includes(line)) return width + 1;
+      return line.length <= SHORT ? line.length : 0;
     });
   }
 

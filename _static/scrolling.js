@@ -19,17 +19,22 @@ addEventListener("DOMContentLoaded", () => {
 
   function measure(box) {
     const formula = box.matches("mjx-container") && box.querySelector("mjx-math");
+    const widthOf = (selector) => {
+      return Math.max(0, ...[...box.querySelectorAll(selector)].map((part) => part.offsetWidth));
+    };
+    const groups = widthOf(".grouped tr > :first-child");
     return {
       box,
       scrolls: box.scrollWidth > box.clientWidth + 2,
       more: hasMore(box),
       height: box.clientHeight,
-      names: box.querySelector(".row-name, tr > :first-child")?.offsetWidth ?? 0,
+      groups,
+      names: groups + widthOf(groups ? "tr > :nth-child(2)" : ".row-name, tr > :first-child"),
       ems: formula && formula.offsetWidth / parseFloat(getComputedStyle(formula).fontSize),
     };
   }
 
-  function mark({ box, scrolls, more, height, names, ems }) {
+  function mark({ box, scrolls, more, height, groups, names, ems }) {
     // Measured again only if it has really changed, or rounding would make the formula tremble.
     if (ems && Math.abs(ems - box.style.getPropertyValue("--ems")) > 0.15) {
       box.style.setProperty("--ems", ems);
@@ -38,6 +43,7 @@ addEventListener("DOMContentLoaded", () => {
     box.classList.toggle("scrolls", scrolls);
     box.classList.toggle("more", more);
     box.style.setProperty("--height", `${height}px`);
+    box.style.setProperty("--groups", `${groups}px`);
     box.style.setProperty("--names", `${names}px`);
     // MathJax and CodeMirror have their own stops for the Tab key.
     if (box.matches("pre, div:not(.cm-scroller)")) box.tabIndex = scrolls ? 0 : -1;
@@ -60,6 +66,10 @@ addEventListener("DOMContentLoaded", () => {
     if (target.matches?.(".scrolls")) target.classList.toggle("more", hasMore(target));
   }
 
+  // A first column with empty cells names groups of rows, and the second names the rows.
+  for (const cell of document.querySelectorAll(".bd-article tbody td:first-child")) {
+    if (!cell.textContent.trim()) cell.closest("table").classList.add("grouped");
+  }
   new MutationObserver(schedule).observe(document.body, { childList: true, subtree: true });
   addEventListener("scroll", followScroll, true);
   update();

@@ -22,31 +22,42 @@ _EPSILON = np.finfo(float).eps
 
 
 class Split(NamedTuple):
-    """A vector taken apart: ``w = parallel + perpendicular``."""
+    """A vector taken apart: ``w = parallel + perpendicular``.
+
+    Attributes
+    ----------
+    parallel, perpendicular
+        The part in the span of the examples, and the part at right angles to every example.
+    beta
+        The shortest coefficients with ``parallel = beta @ Z``.
+    """
 
     parallel: np.ndarray
-    """The part in the span of the examples."""
     perpendicular: np.ndarray
-    """The part at right angles to every example."""
     beta: np.ndarray
-    """The shortest coefficients with ``parallel = beta @ Z``."""
 
 
 class HingeFit(NamedTuple):
-    """The scores ``K @ beta + b``, and how far from the best they may be."""
+    """The scores ``K @ beta + b``, and how far from the best they may be.
+
+    Attributes
+    ----------
+    beta, b
+        One coefficient for each example, and the bias.
+    objective
+        ``beta @ K @ beta / 2 + C * sum(hinge)``.
+    duality_gap
+        The optimum is at least ``objective * (1 - duality_gap)``.
+    n_iter, converged
+        The number of steps taken, and whether ``duality_gap`` is at most ``tol``.
+    """
 
     beta: np.ndarray
-    """One coefficient for each example."""
     b: float
-    """The bias."""
     objective: float
-    """``beta @ K @ beta / 2 + C * sum(hinge)``."""
     duality_gap: float
-    """The optimum is at least ``objective * (1 - duality_gap)``."""
     n_iter: int
-    """The number of steps taken."""
     converged: bool
-    """Whether ``duality_gap`` is at most ``tol``."""
 
 
 def split_against_span(w: ArrayLike, Z: ArrayLike) -> Split:

@@ -32,14 +32,19 @@ _SPAMBASE = Path(__file__).with_name("spambase.csv.gz")
 
 
 class ToyProblem(NamedTuple):
-    """A sample and the truth behind it. Unpack it as ``X, y, eta``."""
+    """A sample and the truth behind it. Unpack it as ``X, y, eta``.
+
+    Attributes
+    ----------
+    X, y
+        The points, one to a row, and their labels, -1 or +1.
+    posterior
+        The function that gives ``P(y = +1 | x)`` for each row of an array of points.
+    """
 
     X: np.ndarray
-    """The points, one to a row."""
     y: np.ndarray
-    """Their labels, -1 or +1."""
     posterior: Callable[[np.ndarray], np.ndarray]
-    """The function that gives ``P(y = +1 | x)`` for each row of an array of points."""
 
 
 def make_blobs(

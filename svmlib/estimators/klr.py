@@ -30,7 +30,7 @@ class KernelLogisticRegression(BaseKLR):
     solver
         "newton" (dense), "cg" (Newton with conjugate gradients), "gd" or "sgd". "auto" takes
         "newton" up to 500 coefficients and "cg" beyond. With landmarks, or a linear kernel of few
-        features, all three take Newton's steps in w instead.
+        features, "auto", "newton" and "cg" take Newton's steps in w instead.
     fit_intercept
         Whether to fit a bias, which is not penalized.
     n_landmarks

@@ -24,12 +24,18 @@ _STEP = 1e-5  # near the cube root of the rounding error, where central differen
 
 
 class TileGradient(NamedTuple):
-    """``Σ G[n, m] ∂K[n, m]`` over one tile."""
+    """``Σ G[n, m] ∂K[n, m]`` over one tile.
+
+    Attributes
+    ----------
+    theta
+        With respect to each entry of ``theta``.
+    columns
+        With respect to the logarithm of a factor on each column of the data, if that is known.
+    """
 
     theta: np.ndarray
-    """With respect to each entry of ``theta``."""
     columns: np.ndarray | None = None
-    """With respect to the logarithm of a factor on each column of the data, if that is known."""
 
 
 class Kernel(BaseEstimator):
@@ -41,7 +47,7 @@ class Kernel(BaseEstimator):
     """
 
     hyperparameters: ClassVar[tuple[str, ...]] = ()
-    """The arguments that make up ``theta``: positive numbers, arrays of them, or kernels."""
+    """The names of the arguments in ``theta``. Each is positive, a positive array, or a kernel."""
     reads_own_rows = False
     """If true, estimators pass the user's table to ``encode`` as it is, with no conversion."""
     is_pairwise = False

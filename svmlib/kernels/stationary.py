@@ -36,9 +36,9 @@ def laplacian(X: ArrayLike, Y: ArrayLike | None = None, *, gamma: float = 1.0) -
 
 
 class Gaussian(TiledKernel):
-    """``plain.gaussian_kernel``, with a gradient, sparse rows, and a matrix that comes in tiles.
+    """The Gaussian kernel ``exp(-gamma * sum((x - y) ** 2))``, also called RBF.
 
-    It is ``exp(-gamma * sum((x - y) ** 2))``, also called RBF.
+    It is ``plain.gaussian_kernel``, with a gradient, sparse rows, and a matrix that comes in tiles.
     """
 
     hyperparameters = ("gamma",)

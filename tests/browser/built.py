@@ -19,6 +19,9 @@ UNFOLD = """() => {
     document.querySelectorAll("article details").forEach(e => e.open = true);
 }"""
 
+NARROW = {"width": 320, "height": 640}
+PHONE_FAULTS = Path(__file__).with_name("phone.js").read_text(encoding="utf-8")
+
 
 @cache
 def parse(file):

@@ -109,7 +109,9 @@ def visit(browser, address):
     page.on("pageerror", lambda error: faults.append(f"script error: {error}"))
     page.on("response", lambda reply: reply.status < 400 or faults.append(f"missing: {reply.url}"))
 
-    def open_page(name, phone=False):
+    def open_page(name, phone=False, maths=True):
+        if not maths:  # setting the formulas takes most of a page's time
+            page.route("**/tex-chtml.js", lambda route: route.fulfill(body=""))
         page.set_viewport_size(PHONE if phone else DESKTOP)
         page.goto(f"{address}{name}.html")
         page.evaluate("async () => { await window.MathJax?.startup?.promise }")

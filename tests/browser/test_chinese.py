@@ -9,7 +9,16 @@ from passages import translated_pages
 from playwright.sync_api import expect
 
 from tests.book.pages import PAGES, ROOT, cells, prose
-from tests.browser.built import BAD_MATHS, RAW_MARKUP, UNFOLD, dead_links, parse, words
+from tests.browser.built import (
+    BAD_MATHS,
+    NARROW,
+    PHONE_FAULTS,
+    RAW_MARKUP,
+    UNFOLD,
+    dead_links,
+    parse,
+    words,
+)
 
 TRANSLATED = [page.relative_to(ROOT).with_suffix("").as_posix() for page in translated_pages()]
 CHAPTER = "chapters/04_representer_theorem"
@@ -62,6 +71,8 @@ def test_maths_renders_and_the_page_fits_a_phone(visit, edition, translated):
     page = visit(f"{edition}/{translated}", phone=True)
     page.evaluate(UNFOLD)
     assert page.locator(BAD_MATHS).count() == 0
+    page.set_viewport_size(NARROW)
+    assert page.evaluate(PHONE_FAULTS) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 

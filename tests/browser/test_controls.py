@@ -75,32 +75,6 @@ def test_a_slider_agrees_with_its_picture_after_going_back(visit, address):
     assert picture.get_attribute("src") == pictures[slider.input_value()]
 
 
-@pytest.mark.parametrize("page_name", ["chapters/lecture", "docs/performance"])
-def test_a_tap_enlarges_a_figure_on_a_phone(visit, page_name):
-    page = visit(page_name, phone=True)
-    figure, enlarged = page.locator("article img").first, page.locator("dialog.enlarged img")
-    figure.click()
-    assert enlarged.bounding_box()["width"] > 2 * figure.bounding_box()["width"]
-    page.get_by_role("button", name="Close").click()
-    expect(enlarged).to_have_count(0)
-    figure.press("Enter")
-    expect(enlarged).to_be_visible()
-    page.keyboard.press("Escape")
-    expect(enlarged).to_have_count(0)
-
-
-def test_a_wide_table_shows_that_it_scrolls(visit):
-    page = visit("docs/performance", phone=True)
-    boxes = page.locator(".pst-scrollable-table-container").all()
-    wide = [box for box in boxes if box.evaluate("e => e.scrollWidth > e.clientWidth + 1")]
-    assert wide
-    for box in wide:
-        expect(box).to_have_css("mask-image", re.compile("gradient"))
-        assert "→" in box.evaluate("e => getComputedStyle(e, '::before').content")
-        box.evaluate("e => { e.scrollLeft = e.scrollWidth }")
-        expect(box).to_have_css("mask-image", "none")
-
-
 def luminance(colour):
     """As WCAG 2 defines it."""
     shares = [int(value) / 255 for value in re.findall(r"\d+", colour)[:3]]

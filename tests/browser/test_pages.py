@@ -5,13 +5,24 @@ from pathlib import Path
 from string import ascii_uppercase
 
 from tests.book.pages import PAGES, ROOT, cells, count_words, has_tag, prose
-from tests.browser.built import BAD_MATHS, RAW_MARKUP, UNFOLD, dead_links, parse, words
+from tests.browser.built import (
+    BAD_MATHS,
+    NARROW,
+    PHONE_FAULTS,
+    RAW_MARKUP,
+    UNFOLD,
+    dead_links,
+    parse,
+    words,
+)
 
 
 def test_maths_renders_and_the_page_fits_a_phone(visit, name):
     page = visit(name, phone=True)
     page.evaluate(UNFOLD)
     assert page.locator(BAD_MATHS).evaluate_all("all => all.map(e => e.outerHTML)") == []
+    page.set_viewport_size(NARROW)
+    assert page.evaluate(PHONE_FAULTS) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 

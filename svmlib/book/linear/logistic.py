@@ -23,29 +23,29 @@ class LogisticRegression(LinearClassifier):
 
     Parameters
     ----------
-    lam : float
+    lam
         The weight of the penalty, ``1 / (2 * C)``.
-    solver : str
+    solver
         ``"newton"``, ``"gd"`` (gradient descent) or ``"sgd"`` (variance-reduced stochastic
         gradient descent, where an iteration is N one-example steps).
-    fit_intercept : bool
+    fit_intercept
         Whether to learn a bias.
-    tol : float
+    tol
         The relative duality gap at which to stop. A fit that stops above it warns.
-    max_iter : int
+    max_iter
         The largest number of iterations.
-    random_state : int or None
+    random_state
         Seeds the choice of examples in ``"sgd"``.
 
     Attributes
     ----------
-    coef_, intercept_ : ndarray
+    coef_, intercept_
         The weights, of shape (1, d), and the bias, of shape (1,).
-    objective_, duality_gap_ : float
+    objective_, duality_gap_
         The value reached, and (primal - dual) / primal.
-    history_ : ndarray
+    history_
         The objective at the start and after each iteration.
-    n_iter_ : int
+    n_iter_
         The number of iterations.
     """
 

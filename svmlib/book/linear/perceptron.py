@@ -50,22 +50,22 @@ class Perceptron(_MistakeDriven):
 
     Parameters
     ----------
-    fit_intercept : bool
+    fit_intercept
         Whether to learn a bias, as the weight of a constant feature 1.
-    max_iter : int
+    max_iter
         The largest number of updates.
-    random_state : int or None
+    random_state
         Seeds the choice among the current mistakes.
 
     Attributes
     ----------
-    coef_, intercept_ : ndarray
+    coef_, intercept_
         The weights, of shape (1, d), and the bias, of shape (1,).
-    update_counts_ : ndarray
+    update_counts_
         How many updates used each example, so that ``coef_[0] = (update_counts_ * y) @ X``.
-    history_ : ndarray
+    history_
         The mean training 0/1 loss at the start and after each update.
-    n_iter_ : int
+    n_iter_
         The number of updates.
     """
 
@@ -90,23 +90,16 @@ class Pocket(_MistakeDriven):
 
     Parameters
     ----------
-    fit_intercept : bool
-        Whether to learn a bias, as the weight of a constant feature 1.
-    max_iter : int
+    fit_intercept, random_state
+        As in ``Perceptron``.
+    max_iter
         The number of updates, unless the training error reaches zero sooner.
-    random_state : int or None
-        Seeds the choice among the current mistakes.
 
     Attributes
     ----------
-    coef_, intercept_ : ndarray
-        The weights in the pocket, of shape (1, d), and their bias, of shape (1,).
-    update_counts_ : ndarray
-        How many of the updates that led to those weights used each example, so that
-        ``coef_[0] = (update_counts_ * y) @ X``.
-    history_ : ndarray
-        The mean training 0/1 loss of the pocket at the start and after each update.
-    n_iter_ : int
+    coef_, intercept_, update_counts_, history_
+        As in ``Perceptron``, but for the weights in the pocket.
+    n_iter_
         The number of updates tried.
     """
 

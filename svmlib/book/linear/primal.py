@@ -29,17 +29,17 @@ class PrimalSVM(LinearClassifier):
 
     Parameters
     ----------
-    C : float
+    C
         The weight of the total slack, ``1 / (2 * lam)``.
 
     Attributes
     ----------
-    coef_, intercept_ : ndarray
+    coef_, intercept_
         The weights, of shape (1, d), and the bias, of shape (1,). Where an interval of biases is
         optimal, this is its middle.
-    slack_ : ndarray
+    slack_
         The slack of each training example, which is its hinge loss.
-    objective_, duality_gap_ : float
+    objective_, duality_gap_
         The value reached, and (primal - dual) / primal. A fit that ends above 1e-6 warns.
     """
 

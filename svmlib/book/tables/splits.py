@@ -17,12 +17,19 @@ Pair = tuple[np.ndarray, np.ndarray]
 
 
 class Split(NamedTuple):
-    """Positions of rows."""
+    """Which rows to fit, to test and to tune on.
+
+    Attributes
+    ----------
+    train, test
+        The positions of the training rows and of the test rows.
+    folds
+        Pairs (train, test) for tuning. Their positions count within ``train``.
+    """
 
     train: np.ndarray
     test: np.ndarray
     folds: list[Pair]
-    """For tuning. They count within ``train``."""
 
 
 def split(table: Table) -> Split:

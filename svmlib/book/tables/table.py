@@ -26,26 +26,38 @@ _LOST_IN_TYPING = ("decimal", "unit", "dayfirst", "zone", "na_values")
 
 @dataclass
 class Table:
-    """A table that is ready to learn from. Printing it shows its notes and its columns."""
+    """A table that is ready to learn from. Printing it shows its notes and its columns.
+
+    Attributes
+    ----------
+    X
+        The inputs, as floats, dates and categories, with missing values.
+    y
+        The labels, as text, whole numbers or booleans.
+    positive
+        The positive class, or None if there are more than two classes.
+    groups, times
+        The values of the column to split by, or None.
+    notes
+        What was decided while reading, in sentences.
+    cells
+        The same rows as they were written, with all their columns.
+    """
 
     X: pd.DataFrame
-    """The inputs, as floats, dates and categories, with missing values."""
     y: np.ndarray
-    """The labels, as text, whole numbers or booleans."""
     positive: Any
-    """The positive class, or None if there are more than two classes."""
     groups: np.ndarray | None
     times: np.ndarray | None
     notes: list[str]
     cells: pd.DataFrame
-    """The same rows as they were written, with all their columns."""
     _formats: dict[Any, Format]
     _options: Mapping[str, Any]
     _identifiers: pd.DataFrame
 
     @property
     def held_out_by(self) -> str:
-        """ "groups" or "time" if one was set, and otherwise as the estimators' ``held_out_by_``."""
+        """It is "groups" or "time" if one was set, or else as the estimators' ``held_out_by_``."""
         if self.groups is None and self.times is None:
             return self._dependence.found
         return "time" if self.groups is None else "groups"
