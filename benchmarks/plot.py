@@ -8,7 +8,7 @@ from matplotlib import pyplot as plt
 
 from svmlib import plots
 
-from .models import INTELEX, OURS
+from .models import INTELEX, ONNXRUNTIME, OURS
 from .report import time_ratio
 from .runner import Row
 
@@ -97,7 +97,8 @@ def _ratios(jobs: Jobs) -> dict[str, list[tuple[str, float]]]:
     ratios: dict[str, list[tuple[str, float]]] = {}
     for job in jobs:
         for row in job["rows"]:
-            if row["library"] != OURS and (ratio := time_ratio(row, job["rows"])):
+            is_peer = row["library"] not in (OURS, ONNXRUNTIME)  # the latter runs our own export
+            if is_peer and (ratio := time_ratio(row, job["rows"])):
                 ratios.setdefault(job["title"], []).append((short_name(row), ratio))
     return ratios
 

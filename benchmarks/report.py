@@ -82,11 +82,13 @@ def write_table(results: Results, path: Path) -> None:
 def sweep_summary(rows: list[Row]) -> list[str]:
     """A sentence, and a table of the problems on which svmlib is too slow or does not converge."""
     slowdowns = np.array([row["seconds"] / row["peer_seconds"] for row in rows])
+    most_lost = max(0, *(row["seconds"] - row["peer_seconds"] for row in rows))
     faults = [row for row in rows if sweep.is_fault(row)]
     lines = [
         f"Of {len(rows)} random problems, svmlib is faster than `SVC` (calibrated, for Platt) on "
-        f"{np.sum(slowdowns < 1)}. At worst it takes {slowdowns.max():.1f} times as long. It is "
-        f"over {sweep.TOO_SLOW:g} times slower, or does not converge, on {len(faults) or 'none'}."
+        f"{np.sum(slowdowns < 1)}. At worst it takes {slowdowns.max():.1f} times as long, and "
+        f"it never loses more than {np.ceil(100 * most_lost) / 100:g} s. It is over "
+        f"{sweep.TOO_SLOW:g} times slower, or does not converge, on {len(faults) or 'none'}."
     ]
     if faults:
         names = [*sweep.Case._fields, "seconds", "peer_seconds", "converged"]

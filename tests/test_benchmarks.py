@@ -8,7 +8,7 @@ from multiprocessing import get_context
 import numpy as np
 import pytest
 
-from benchmarks import measure, models, page, problems, report, sweep
+from benchmarks import measure, models, page, plot, problems, report, sweep
 from benchmarks.__main__ import main
 from benchmarks.jobs import Job
 from benchmarks.objectives import objective
@@ -107,6 +107,13 @@ def test_a_page_gets_its_tables_and_a_plot_that_tells_the_losses(tmp_path):
         page.fill(path, {"jobs": {"win": jobs["win"]}})
 
 
+def test_our_own_export_is_no_peer():
+    exported = stored("Exported", 0.5)
+    exported["rows"][1]["library"] = models.ONNXRUNTIME
+    text = plot.alt_text([stored("Won", 5.0), exported])
+    assert "faster in 1 of 1 comparisons" in text and "Exported" not in text
+
+
 def test_the_sweep_lists_slow_and_unconverged_problems():
     row = sweep.measure(sweep.Case(0, "Platt", 60, 2, "rbf", 1.0, 3, 6, 2.0))
     assert row["converged"] and row["seconds"] > 0 < row["peer_seconds"]
@@ -114,6 +121,7 @@ def test_the_sweep_lists_slow_and_unconverged_problems():
     rows = [fine, fine | {"seed": 1, "seconds": 3.1}, fine | {"seed": 2, "converged": False}]
     assert [line[:5] for line in report.sweep_summary(rows)[4:]] == ["| 1 |", "| 2 |"]
     assert report.sweep_summary([fine])[-1].endswith("on none.")
+    assert "loses more than 2.1 s" in report.sweep_summary(rows)[0]
 
 
 def test_linear_svc_is_run_to_our_gap():

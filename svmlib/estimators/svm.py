@@ -60,6 +60,7 @@ class SoftMarginSVM(BaseSVM):
         The polynomial kernel is ``(gamma * x . y + coef0) ** degree``.
     solver
         "qp" (cvxopt, dense) or "smo". "auto" takes "smo", whose solution is exact up to 300 rows.
+        It too calls cvxopt if it is slow on a large problem whose kernel has low rank.
     tol
         Bounds both the violation of the KKT conditions, in units of the score, and the relative
         duality gap.

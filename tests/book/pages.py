@@ -38,6 +38,7 @@ def prose(path):
 
 def count_words(text):
     """An inline formula is one word. Display formulas, link targets and options are none."""
+    text = re.sub(r"`[^`\n]+`", lambda code: code[0].replace("$", ""), text)  # money, not a formula
     text = re.sub(r"\$\$.*?\$\$(?: \(\S+\))?", " ", text, flags=re.DOTALL)
     text = re.sub(r"\$[^$]+\$", "x", text)
     text = re.sub(r"\]\([^)]*\)", "]", text)

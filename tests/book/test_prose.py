@@ -42,6 +42,7 @@ def coined_terms(path, terms):
 def test_words_are_counted_as_a_reader_meets_them():
     text = "See $a + b$ in [the primer](a.ipynb#b).\n\n$$\nc = d\n$$ (eq-c)\n\n:label: e\nDone."
     assert count_words(text) == 6
+    assert count_words("`$5` is less than $x$.") == 5
 
 
 @each(WORD_LIMITS)

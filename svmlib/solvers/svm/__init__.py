@@ -12,6 +12,6 @@ Start with ``smo``, which is the chapter's algorithm.
 - ``small_pairs`` runs it on many small pairs of classes, without Python in between.
 - ``active_set`` makes its solution exact, and takes over where it is slow.
 - ``coordinate_descent`` gives it a start for the linear kernel.
-- ``interior_point`` is ``solver="qp"``.
+- ``interior_point`` is ``solver="qp"``, and ``working_set`` turns to it for a kernel of low rank.
 - ``certificate`` finds the bias and the duality gap, with which every solver ends.
 """
