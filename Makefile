@@ -10,7 +10,7 @@ PORT ?= 8000
 ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1
 BUILD := $(ONE_THREAD) $(BIN)/jupyter-book build . --warningiserror --nitpick --keep-going
 
-.PHONY: book book-zh serve slides test lab lab-zh pdf bench bench-browser bench-cluster lint refresh references test-browser test-release clean
+.PHONY: book book-zh serve slides test lab lab-zh lab-author pdf bench bench-browser bench-cluster lint refresh references test-browser test-release clean
 
 book: .venv/has-book
 	rm -rf _build/html
@@ -36,18 +36,15 @@ test: .venv/has-test
 	$(BIN)/pytest
 	$(ONE_THREAD) $(BIN)/pytest --nbval --nbval-current-env -n 2 --dist loadfile $(CHAPTER)
 
-# JupyterLab runs the script of a live figure only in a notebook that is trusted. _jupyter/ leaves
-# .md pages to JupyterLab's own viewer, since that of jupyterlab-myst ignores a link's anchor.
+# These two open the reader's own copies, in notebooks/ and notebooks-zh/.
 lab: .venv/has-lab
-	$(BIN)/jupyter-trust $(CHAPTER)
-	JUPYTER_CONFIG_PATH=_jupyter $(BIN)/jupyter-lab chapters/lecture.ipynb --ServerApp.root_dir=.
+	$(BIN)/python _ext/lab.py
 
-# The reader's copies are outside _build, so that `make clean` spares them.
 lab-zh: .venv/has-lab
-	$(BIN)/python _ext/translate.py notebooks $(SCRIPT)
-	$(BIN)/jupyter-trust $(addprefix notebooks-zh/$(SCRIPT)/,$(CHAPTER))
-	JUPYTER_CONFIG_PATH=_jupyter $(BIN)/jupyter-lab notebooks-zh/$(SCRIPT)/chapters/lecture.ipynb \
-		--ServerApp.root_dir=notebooks-zh/$(SCRIPT)
+	$(BIN)/python _ext/lab.py --edition $(SCRIPT)
+
+lab-author: .venv/has-lab
+	$(BIN)/python _ext/lab.py --author
 
 pdf: .venv/has-book
 	rm -rf _build/latex

@@ -54,12 +54,9 @@ def build(edition: str) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(ROOT / "_static", folder / "_static")
     write_settings(edition, folder)
+    Edition(edition).write(folder)
     if edition in CHINESE:
-        Edition(edition).write(folder)
         shutil.rmtree(FOLDERS[edition], ignore_errors=True)
-    else:
-        for pages in ("chapters", "docs"):
-            shutil.copytree(ROOT / pages, folder / pages)
     jupyter_book = Path(sys.executable).with_name("jupyter-book")
     options = ["--warningiserror", "--nitpick", "--keep-going", "--quiet"]
     if subprocess.run([jupyter_book, "build", folder, *options]).returncode:

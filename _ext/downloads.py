@@ -1,4 +1,4 @@
-"""Offer each notebook for download, with links that work outside the repository.
+"""Offer each notebook for download, as ``make lab`` gives it, with links that work anywhere.
 
 The environment variable ``BOOK_REPOSITORY`` holds the repository's address. For one on GitHub, a
 downloaded notebook links to the site on GitHub Pages. Otherwise the site's address is unknown, and
@@ -7,23 +7,18 @@ the notebook's links to other pages become plain text.
 
 import os
 import posixpath
-import re
 from html import escape
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import nbformat
+from contents import depths
 from docutils import nodes
 from markup import heading_slug, is_notebook
+from readers import Book
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.errors import ConfigError
 from sphinx.locale import _
-
-LINK_TO_PAGE = re.compile(
-    r"\[(?P<text>(?:[^\[\]]|\[[^\[\]]*\])*)\]"
-    r"\((?P<page>[\w./-]+)\.(?:md|ipynb)(?:#(?P<fragment>(?:[^()\s]|\([^()\s]*\))+))?\)"
-)
 
 
 def site_address(repository: str) -> str | None:
@@ -60,32 +55,31 @@ def add_links(app: Sphinx, doctree: nodes.document, docname: str) -> None:
         doctree.next_node(nodes.section).insert(1, nodes.raw("", line, format="html"))
 
 
-def write_notebook(app: Sphinx, docname: str) -> None:
+def write_notebooks(app: Sphinx, error: Exception | None) -> None:
+    """Replace Sphinx's copies of the sources, to which every download button points."""
+    if app.builder.format != "html" or error:
+        return
     site = site_address(app.config.book_repository)
     if site and app.config.book_edition != "en":
         site += f"{app.config.book_edition}/"
+    files = [Path(app.env.doc2path(docname, base=False)) for docname in depths()]
+    texts = {file.as_posix(): Path(app.srcdir, file).read_text(encoding="utf-8") for file in files}
+    book = Book(texts, app.config.book_edition)
 
-    def relink(link: re.Match[str]) -> str:
+    def address(page: str, name: str) -> str | None:
         if site is None:
-            return link["text"]
-        page = posixpath.normpath(posixpath.join(posixpath.dirname(docname), link["page"]))
-        slugs = app.env.metadata.get(page, {}).get("myst_slugs", {})
-        section = slugs.get(heading_slug(link["fragment"] or ""))
-        return f"[{link['text']}]({site}{page}.html{f'#{section[1]}' if section else ''})"
+            return None
+        docname = posixpath.splitext(page)[0]
+        slugs = app.env.metadata.get(docname, {}).get("myst_slugs", {})
+        if section := slugs.get(heading_slug(name)):
+            name = section[1]
+        elif name in app.env.domaindata["math"]["objects"]:
+            name = f"equation-{name}"
+        return f"{site}{docname}.html{f'#{name}' if name else ''}"
 
-    notebook = nbformat.read(app.env.doc2path(docname), 4)
-    for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            cell.source = LINK_TO_PAGE.sub(relink, cell.source)
-    nbformat.write(notebook, Path(app.outdir, "_sources", f"{docname}.ipynb"))
-
-
-def write_notebooks(app: Sphinx, error: Exception | None) -> None:
-    """Replace Sphinx's copies of the sources, to which every download button points."""
-    if app.builder.format == "html" and error is None:
-        for docname in app.env.found_docs:
-            if is_notebook(app.env, docname):
-                write_notebook(app, docname)
+    for page, text in book.pages(address).items():
+        if page in book.notebooks:
+            Path(app.outdir, "_sources", page).write_text(text, encoding="utf-8")
 
 
 def setup(app: Sphinx) -> dict[str, bool]:

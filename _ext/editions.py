@@ -4,10 +4,10 @@ Code and outputs come from the English notebooks.
 """
 
 import re
-import shutil
 from functools import cache, partial
 from pathlib import Path
 
+from contents import images, pages
 from glossary import with_names
 from passages import (
     ROOT,
@@ -49,11 +49,13 @@ def fragment(heading: str) -> str:
 
 
 class Edition:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, sources: list[Path] | None = None) -> None:
         self.name = name
+        self.sources = pages() if sources is None else sources
         self.translations = {
             page: {mark: in_script(text, name) for mark, text in read_translations(file).items()}
             for page, file in translated_pages().items()
+            if name in CHINESE and page in self.sources
         }
         self.fragments = {
             (page, fragment(english)): fragment(chinese)
@@ -80,18 +82,18 @@ class Edition:
         title, _, rest = text.partition("\n")
         return f'{title}\n\n<p class="page-links" lang="{self.name}">{notice}</p>\n\n{rest}'
 
+    def texts(self) -> dict[Path, str]:
+        """The content of each page's file."""
+        if self.name not in CHINESE:
+            return {page: page.read_text(encoding="utf-8") for page in self.sources}
+        return {page: rewritten(page, partial(self.rewrite, page)) for page in self.sources}
+
     def write(self, folder: Path) -> None:
-        """Add the files that the folder lacks. The others may hold a reader's work."""
-        for file in [*ROOT.glob("chapters/**/*"), *ROOT.glob("docs/**/*")]:
-            path = file.relative_to(ROOT)
-            copy = folder / path
-            if file.is_dir() or copy.exists() or any(part[0] == "." for part in path.parts):
-                continue
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            if file.suffix in (".md", ".ipynb"):
-                copy.write_text(rewritten(file, partial(self.rewrite, file)), encoding="utf-8")
-            else:
-                shutil.copy(file, copy)
+        for page, text in self.texts().items():
+            for file in (page, *images(page)):
+                copy = folder / file.relative_to(ROOT)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(text.encode() if file == page else file.read_bytes())
 
 
 @cache

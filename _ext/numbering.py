@@ -5,28 +5,15 @@ contents. Sphinx counts from 1 and starts again in every part. Figures, equation
 exercises take their prefix from the section numbers, so they follow.
 """
 
-from pathlib import PurePosixPath
-from string import ascii_uppercase
-from typing import Any
-
+from contents import chapter_numbers
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.environment.collectors.toctree import TocTreeCollector
 
 
-def chapter_numbers(env: BuildEnvironment) -> dict[str, Any]:
-    """The integer or the letter of each numbered page."""
-    letters = iter(ascii_uppercase)
-    prefixes = {name: PurePosixPath(name).name.partition("_")[0] for name in env.toc_secnumbers}
-    return {
-        name: int(prefix) if prefix.isdigit() else next(letters)
-        for name, prefix in prefixes.items()
-    }
-
-
 def renumber(app: Sphinx, env: BuildEnvironment) -> list[str]:
-    for docname, chapter in chapter_numbers(env).items():
+    for docname, chapter in chapter_numbers(env.toc_secnumbers).items():
         sections = env.toc_secnumbers[docname]
         for anchor, number in sections.items():
             if number:

@@ -4,7 +4,8 @@ import argparse
 import sys
 
 from chinese_sites import build_sites
-from editions import CHINESE, Edition
+from copies import add_copies
+from editions import CHINESE
 from passages import ROOT, translated_pages
 from proofreading import gaps, mistranslations
 from traditional import to_traditional
@@ -27,11 +28,6 @@ def write_traditional() -> None:
         (folder / file.name).write_text(to_traditional(file.read_text("utf-8")), "utf-8")
 
 
-def write_notebooks(script: str) -> None:
-    Edition(script).write(ROOT / "notebooks-zh" / script)
-    print(f"Your copies are in notebooks-zh/{script}. To get a fresh copy of one, delete it.")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
@@ -39,10 +35,10 @@ def main() -> None:
         ("build", build_sites, "add both editions to _build/html"),
         ("check", check, "list the translations that are missing, orphaned or unlike the English"),
         ("traditional", write_traditional, "write the Traditional text to _build/zh-Hant-text"),
-        ("notebooks", write_notebooks, "write to notebooks-zh the pages that it lacks"),
+        ("notebooks", add_copies, "write to notebooks-zh the pages that it lacks"),
     ):
         commands.add_parser(name, help=summary).set_defaults(run=run)
-    commands.choices["notebooks"].add_argument("script", choices=CHINESE)
+    commands.choices["notebooks"].add_argument("edition", choices=CHINESE)
     arguments = vars(parser.parse_args())
     arguments.pop("run")(**arguments)
 

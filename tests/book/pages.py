@@ -36,6 +36,11 @@ def prose(path):
     return "\n\n".join(cell.source for cell in cells(path, "markdown"))
 
 
+def code(path):
+    """The code cells' text, without the line by which a reader's copy folds a solution's output."""
+    return [re.sub(r".*fold_output\(\).*\n", "", cell.source) for cell in cells(path, "code")]
+
+
 def count_words(text):
     """An inline formula is one word. Display formulas, link targets and options are none."""
     text = re.sub(r"`[^`\n]+`", lambda code: code[0].replace("$", ""), text)  # money, not a formula

@@ -13,7 +13,7 @@ from passages import digest, read_translations, translated_pages
 from proofreading import differences, mistranslations
 from traditional import to_traditional
 
-from tests.book.pages import CHAPTERS, LECTURE, ROOT, cells, each, numbered, prose
+from tests.book.pages import CHAPTERS, LECTURE, ROOT, code, each, numbered, prose
 
 ENGLISH = """## Cost
 
@@ -112,7 +112,8 @@ def project(tmp_path):
     """A copy with one translated chapter, and a way to run the commands in it."""
     (chapter,) = numbered(4)
     shutil.copytree(ROOT / "_ext", tmp_path / "_ext")
-    for file in (chapter, translated_pages()[chapter], *ROOT.glob("translations/*.txt")):
+    tables = [*ROOT.glob("translations/*.txt"), *ROOT.glob("_*.yml")]
+    for file in (chapter, translated_pages()[chapter], *tables):
         copy = tmp_path / file.relative_to(ROOT)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(file, copy)
@@ -140,9 +141,9 @@ def test_a_changed_passage_is_shown_in_english_and_named(project, tmp_path):
 
     run("notebooks", "zh-Hans").check_returncode()
     text = prose(tmp_path / "notebooks-zh" / "zh-Hans" / "chapters" / chapter.name)
-    assert changed.source in text
-    assert translations[old] not in text
-    assert translations[digest(kept.source)] in text
+    captions = [changed.source, translations[old], translations[digest(kept.source)]]
+    unnumbered = [caption.split("**", 2)[2].strip() for caption in captions]
+    assert [caption in text for caption in unnumbered] == [True, False, True]
 
 
 def test_a_readers_notebook_has_the_english_code_and_is_never_overwritten(project, tmp_path):
@@ -150,7 +151,7 @@ def test_a_readers_notebook_has_the_english_code_and_is_never_overwritten(projec
     copy = tmp_path / "notebooks-zh" / "zh-Hant" / "chapters" / chapter.name
     run("notebooks", "zh-Hant").check_returncode()
     assert "羅吉斯迴歸" in prose(copy)
-    assert [c.source for c in cells(copy, "code")] == [c.source for c in cells(chapter, "code")]
+    assert code(copy) == code(chapter)
 
     copy.write_text("my work")
     run("notebooks", "zh-Hant").check_returncode()

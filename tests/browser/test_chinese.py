@@ -8,7 +8,7 @@ from editions import NAMES
 from passages import translated_pages
 from playwright.sync_api import expect
 
-from tests.book.pages import PAGES, ROOT, cells, prose
+from tests.book.pages import PAGES, ROOT, code, prose
 from tests.browser.built import BAD_MATHS, RAW_MARKUP, UNFOLD, dead_links, parse, words
 
 TRANSLATED = [page.relative_to(ROOT).with_suffix("").as_posix() for page in translated_pages()]
@@ -69,9 +69,8 @@ def test_the_download_is_the_chinese_notebook(site, edition):
     file = site / edition / f"{CHAPTER}.html"
     download = file.parent / parse(file).select_one(".page-links a[download]")["href"]
     nbformat.validate(nbformat.read(download, 4))
-    assert prose(download).startswith("# 表示定理")
-    code = [cell.source for cell in cells(ROOT / f"{CHAPTER}.ipynb", "code")]
-    assert [cell.source for cell in cells(download, "code")] == code
+    assert prose(download).startswith("# 4. 表示定理")
+    assert code(download) == code(ROOT / f"{CHAPTER}.ipynb")
 
 
 def test_a_search_finds_chapter_4_whose_controls_are_in_chinese(visit, edition):

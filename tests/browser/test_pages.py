@@ -4,7 +4,12 @@ import re
 from pathlib import Path
 from string import ascii_uppercase
 
-from tests.book.pages import PAGES, ROOT, cells, count_words, has_tag, prose
+import pytest
+from contents import pages
+from copies import FOLDERS, fresh_files
+from nbformat import reads
+
+from tests.book.pages import PAGES, ROOT, cells, code, has_tag, prose
 from tests.browser.built import BAD_MATHS, RAW_MARKUP, UNFOLD, dead_links, parse, words
 
 
@@ -58,12 +63,48 @@ def test_every_exercise_shows_its_grade_as_a_tag(site, chapter):
     assert not re.search(r"\((easy|medium|hard)\)", article.text)
 
 
+def plain_words(path):
+    """The words of a notebook, without what its download numbers or links otherwise."""
+    kinds = "Algorithm|Corollary|Definition|Exercise|Figure|Lemma|Proposition|Theorem"
+    skipped = rf"\$\$(?s:.*?)\$\$|\]\([^)]*\)|\{{[\w:]+\}}`.*?`|:enumerator:|{kinds}|\b[A-Z]\b"
+    return re.findall(r"[A-Za-z]+", re.sub(skipped, " ", prose(path)))
+
+
+@pytest.mark.parametrize("language", FOLDERS)
+def test_a_readers_copies_have_the_sites_numbers(site, language):
+    """Those of sections, boxes, figures and equations, and those in references to them."""
+    number = r"(?:\d+|[A-Z](?=\.))(?:\.\d+)*"
+    kinds = {
+        ".section-number": rf"(?m)^#+ ({number})\. ",
+        ".proof .caption-number, .exercise .caption-number": r":enumerator: (\S+)",
+        "figcaption .caption-number": rf"(?m)^\*\*(?:Figure|图|圖) ({number})\*\*",
+        ".eqno": r"\\tag\{(.*?)\}",
+    }
+    for path, content in fresh_files(language, pages()).items():
+        if not path.endswith(".ipynb"):
+            continue
+        text = "\n\n".join(c.source for c in reads(content.decode(), 4).cells if "outputs" not in c)
+        folder = site if language == "en" else site / language
+        article = parse(folder / Path(path).with_suffix(".html")).select_one("article")
+        for selector, pattern in kinds.items():
+            on_site = [re.search(number, tag.text)[0] for tag in article.select(selector)]
+            assert re.findall(pattern, text) == on_site, (path, selector)
+        links = article.select(":not(.admonition-title) > a.reference.internal")
+        on_site = [
+            a.text for a in links if re.search("#(equation|thm|lem|cor|def|alg|ex|fig)-", a["href"])
+        ]
+        references = r"\{ref\}`(.*?) <|\[([^][]*)\]\([^)]*=(?:eq|thm|lem|cor|def|alg|ex|fig)-"
+        assert list(map("".join, re.findall(references, text))) == on_site, path
+
+
 def test_every_download_button_gives_the_notebook_with_links_that_work(site, chapter):
     file = site / f"{chapter}.html"
     (address,) = {link["href"] for link in parse(file).select('a[href$=".ipynb"]')}
     downloaded, original = file.parent / address, ROOT / f"{chapter}.ipynb"
-    assert cells(downloaded, "code") == cells(original, "code")
-    assert count_words(prose(downloaded)) == count_words(prose(original))
+    assert code(downloaded) == code(original)
+    outputs = [[cell.outputs for cell in cells(path, "code")] for path in (downloaded, original)]
+    assert outputs[0] == outputs[1]
+    assert plain_words(downloaded) == plain_words(original)
     for link in re.findall(r"\]\(([^)\s]*\.(?:md|ipynb|html)[^)\s]*)\)", prose(downloaded)):
         assert link.startswith("http")
         if ours := re.search(r"\.github\.io/.*?((?:chapters|docs)/[^#]+)#?(.*)", link):
