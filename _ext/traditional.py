@@ -8,11 +8,8 @@ from passages import read_table
 
 HAN = "[\u4e00-\u9fff]"
 
-# The inside of code, of a formula, of a link's target and of text that is marked as Simplified.
-LITERAL = re.compile(
-    r'```(.*?)```|`([^`]+)`|\$\$(.*?)\$\$|\$([^$]+)\$|\]\(([^)\s]+)|lang="zh-Hans">([^<]+)',
-    re.DOTALL,
-)
+# The inside of code, of a link's target and of text that is marked as Simplified.
+LITERAL = re.compile(r'```(.*?)```|`([^`]+)`|\]\(([^)\s]+)|lang="zh-Hans">([^<]+)', re.DOTALL)
 GAP = "\ufffc"  # stands for a literal during the conversion
 
 

@@ -10,7 +10,7 @@ import pytest
 import yaml
 from editions import labels
 from passages import digest, read_translations, translated_pages
-from proofreading import differences, mistranslations
+from proofreading import differences, faults, mistranslations, wrong_terms
 from traditional import to_traditional
 
 from tests.book.pages import CHAPTERS, LECTURE, ROOT, cells, each, numbered, prose
@@ -80,6 +80,55 @@ def test_a_slip_is_found(right, wrong, kind):
 
 
 @pytest.mark.parametrize(
+    ("formula", "english", "chinese"),
+    [
+        (r"\min_a f \quad\text{%s}\quad a > 0", "subject to", "满足"),
+        (r"\begin{cases} 1 & \mbox{%s} a > 0 \end{cases}", "if ", "若 "),
+        (r"\underbrace{\mathrm{err}}_{\text{%s}}", "Uncertainty", "不确定性"),
+        (r"\overbrace{a + \mathbf{w}}^\text{%s}", "penalty", "惩罚项"),
+        (r"\sum_{\text{%s}} a", "positives", "正例"),
+        (r"a \textrm{%s}", " by Platt scaling", " 由 Platt 缩放"),
+    ],
+)
+def test_words_in_a_formula_must_be_translated(formula, english, chinese):
+    source = f"${formula % english}$"
+    assert faults(source, f"${formula % chinese}$") == []
+    for unfinished in (english, f"{chinese} and so on"):
+        (found,) = faults(source, f"${formula % unfinished}$")
+        assert found.startswith("translate")
+
+
+@pytest.mark.parametrize(
+    ("formula", "changed"),
+    [
+        (r"$\mathrm{err}_{\text{log}}'$", r"$\mathrm{err}_{\text{对数}}'$"),
+        (r"$E_\text{in}$", r"$E_\text{out}$"),
+        (r"$\widehat{\mathrm{err}}_{\text{hinge}}$", r"$\widehat{\mathrm{err}}_{\text{合页}}$"),
+        (r"$\lambda_{\text{best}}$", r"$\lambda_{\text{最优}}$"),
+        (r"$\text{ECE}$", r"$\text{误差}$"),
+        (r"$a \text{ 2 }$", r"$a \text{ 3 }$"),
+    ],
+)
+def test_names_and_numbers_in_a_formula_stay(formula, changed):
+    assert faults(formula, formula) == []
+    (found,) = faults(formula, changed)
+    assert found.startswith("formulas")
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [("有效的核函数", "合法的核函数"), ("逻辑回归", "Logistic 回归")],
+)
+def test_a_wrong_term_is_found(wrong, right):
+    assert faults("It.", f"这是{right}。") == []
+    assert faults("It.", f"这是{wrong}。") == [f"write {right} for {wrong}"]
+
+
+def test_the_sites_labels_use_the_same_terms():
+    assert wrong_terms(" ".join(labels("zh-Hans").values())) == []
+
+
+@pytest.mark.parametrize(
     ("simplified", "traditional"),
     [
         ("支持向量机的后验概率", "支撐向量機的事後機率"),
@@ -87,7 +136,11 @@ def test_a_slip_is_found(right, wrong, kind):
         ("用 Logistic 回归估计“几率”", "用羅吉斯迴歸估計「勝算」"),
         ("$Z$ 的第 $n$ 行是列向量", "$Z$ 的第 $n$ 列是行向量"),
         ("一行代码", "一行程式碼"),
-        (r"`数据` $\text{数据}$ [数据](数据.md)", r"`数据` $\text{数据}$ [資料](数据.md)"),
+        (r"`数据` $\text{数据}$ [数据](数据.md)", r"`数据` $\text{資料}$ [資料](数据.md)"),
+        (
+            r"$$a \quad\text{满足 } \underbrace{b}_{\text{方差}}$$",
+            r"$$a \quad\text{滿足 } \underbrace{b}_{\text{變異數}}$$",
+        ),
     ],
 )
 def test_the_traditional_text_uses_taiwans_terms(simplified, traditional):
