@@ -7,7 +7,7 @@ these functions.
 """
 
 from .kernel import gaussian_kernel
-from .klr_descent import descend_klr
+from .klr_descent import descend_klr, sgd_klr
 from .klr_newton import fit_klr
 from .logistic import theta
 from .platt import fit_sigmoid, held_out_scores, smoothed_targets
@@ -20,6 +20,7 @@ __all__ = [
     "fit_svm",
     "gaussian_kernel",
     "held_out_scores",
+    "sgd_klr",
     "smo",
     "smoothed_targets",
     "theta",

@@ -125,11 +125,12 @@ def test_klr_is_the_plain_one(seed, solver):
 
 
 @seeds
-def test_gradient_descent_ends_where_newton_does(seed):
+@pytest.mark.parametrize(("descend", "passes"), [(plain.descend_klr, 1000), (plain.sgd_klr, 60)])
+def test_gradient_steps_end_where_newton_does(seed, descend, passes):
     X, y, gamma, _ = problem(seed)
     K = plain.gaussian_kernel(X, X, gamma)
     expected, _ = plain.fit_klr(K, y, 0.5, bias=False)
-    np.testing.assert_allclose(plain.descend_klr(K, y, 0.5, 1000), expected, atol=1e-9)
+    np.testing.assert_allclose(descend(K, y, 0.5, passes), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -138,6 +139,7 @@ def test_gradient_descent_ends_where_newton_does(seed):
         lambda y: plain.fit_svm(np.eye(2), y, 1.0),
         lambda y: plain.fit_klr(np.eye(2), y, 1.0),
         lambda y: plain.descend_klr(np.eye(2), y, 1.0, 1),
+        lambda y: plain.sgd_klr(np.eye(2), y, 1.0, 1),
         lambda y: plain.fit_sigmoid(np.arange(2.0), y),
     ],
 )
