@@ -1,6 +1,7 @@
 """Kernel logistic regression by gradient descent and by SGD, from chapter 5.
 
-``KernelLogisticRegression(solver="gd")`` and ``solver="sgd"`` add a bias, and adapt the step size.
+The solvers "gd" and "sgd" of ``KernelLogisticRegression`` add a bias, and adapt the
+step size.
 """
 
 import numpy as np
