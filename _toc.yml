@@ -40,6 +40,7 @@ parts:
       - file: chapters/deeper/kernel_hinge
       - file: chapters/deeper/klr_dual
       - file: chapters/deeper/gaussian_process_view
+      - file: chapters/deeper/fast_solvers
   - caption: Appendices
     chapters:
       - file: chapters/notation

@@ -1,6 +1,6 @@
 """Which rows become landmarks (chapter 7), and the features that they span.
 
-It is worst to miss a row whose exact β is large (7.16), and the exact β is the residual. So a
+It is worst to miss a row whose exact β is large (J.6), and the exact β is the residual. So a
 pilot fit on uniformly drawn landmarks shows where they matter, and they are drawn there, far apart.
 """
 

@@ -6,6 +6,7 @@ such as (5.2) in a comment is an equation of the book. The estimators are tested
 these functions.
 """
 
+from .cg import conjugate_gradients
 from .kernel import gaussian_kernel
 from .klr_descent import descend_klr, sgd_klr
 from .klr_newton import fit_klr
@@ -14,6 +15,7 @@ from .platt import fit_sigmoid, held_out_scores, smoothed_targets
 from .svm import fit_svm, smo
 
 __all__ = [
+    "conjugate_gradients",
     "descend_klr",
     "fit_klr",
     "fit_sigmoid",

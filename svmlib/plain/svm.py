@@ -34,12 +34,12 @@ def smo(
         up, down = rooms(beta, y, C)
         i, can_fall = best(b_n, up > 1e-10), down > 1e-10
         difference = b_n[i] - b_n
-        violation = difference[can_fall].max()  # (7.3)
+        violation = difference[can_fall].max()  # (7.4)
         yield beta.copy(), b_n[i] - violation / 2, violation
         if not violation > tol:
             return
         q = np.maximum(diagonal[i] + diagonal - 2 * row(i), 1e-12)
-        merit = difference / np.sqrt(q) if second_order else difference  # (7.2)
+        merit = difference / np.sqrt(q) if second_order else difference  # (7.3)
         j = best(merit, can_fall)
         tau = min(difference[j] / q[j], up[i], down[j])
         beta[[i, j]] += tau, -tau

@@ -1,6 +1,6 @@
 """Preconditioned conjugate gradients for ``S v = c``, with S symmetric and positive definite.
 
-Chapter 7's ``conjugate_gradients`` in the short form of Exercise 7.7, which keeps one direction.
+``plain.conjugate_gradients`` in the short form of Exercise 7.5, which keeps one direction.
 """
 
 from collections.abc import Callable, Iterator
@@ -37,7 +37,7 @@ def conjugate_gradients(
         yield Iterate(v, e, size, tau)
         if not size > 0:  # solved, or rounding has taken over
             return
-        p = preconditioned + size / previous * p  # (7.6)
+        p = preconditioned + size / previous * p  # (7.7)
         Sp = times_S(p)
-        tau = size / np.vdot(p, Sp)  # (7.5)
+        tau = size / np.vdot(p, Sp)  # (7.6)
         v, e = v + tau * p, e - tau * Sp

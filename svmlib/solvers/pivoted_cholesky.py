@@ -1,7 +1,7 @@
 """Randomly pivoted Cholesky: ``K ≈ L Lᵀ`` from a few rows of K.
 
-Chapter 7's ``pivoted_cholesky``, with pivots drawn a batch at a time so that the work is done by
-matrix products. ``E = K − L Lᵀ`` (7.13) is positive semidefinite.
+The book's ``pivoted_cholesky``, with pivots drawn a batch at a time so that the work is done by
+matrix products. ``E = K − L Lᵀ`` (J.4) is positive semidefinite.
 """
 
 from collections.abc import Callable

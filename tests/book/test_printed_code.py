@@ -3,10 +3,11 @@
 import ast
 import re
 from collections import Counter
+from string import ascii_uppercase
 
 import pytest
 
-from tests.book.pages import ROOT, cells, numbered, prose
+from tests.book.pages import PAGES, ROOT, cells, numbered, prose
 
 LIBRARY = ROOT / "svmlib"
 CHAPTERS_OF = {
@@ -16,6 +17,7 @@ CHAPTERS_OF = {
     "klr_descent": [5],
     "klr_newton": [5],
     "svm": [7],
+    "cg": [7],
 }
 # What each number in the library's comments means. If the book renumbers one, correct them too.
 CITED = {
@@ -39,32 +41,32 @@ CITED = {
     "(5.8)": "eq-5-step",
     "(5.9)": "eq-5-bias-step",
     "(7.1)": "eq-7-dual",
-    "(7.2)": "eq-7-second-order",
-    "(7.3)": "eq-7-violation",
-    "(7.4)": "eq-7-system",
-    "(7.5)": "eq-7-length",
-    "(7.6)": "eq-7-direction",
-    "(7.7)": "eq-7-gap",
-    "(7.8)": "eq-7-loo",
-    "(7.9)": "eq-7-features",
-    "(7.13)": "eq-7-leftover",
-    "(7.14)": "eq-7-woodbury",
-    "(7.16)": "eq-7-price",
+    "(7.3)": "eq-7-second-order",
+    "(7.4)": "eq-7-violation",
+    "(7.5)": "eq-7-system",
+    "(7.6)": "eq-7-length",
+    "(7.7)": "eq-7-direction",
+    "(7.8)": "eq-7-gap",
+    "(7.9)": "eq-7-loo",
+    "(7.11)": "eq-7-features",
     "(9.2)": "eq-9-laplace",
     "(9.3)": "eq-9-variance",
     "(9.4)": "eq-9-evidence",
     "(9.5)": "eq-9-gradient",
     "(9.8)": "eq-9-multinomial",
+    "(J.4)": "eq-7-leftover",
+    "(J.5)": "eq-7-woodbury",
+    "(J.6)": "eq-7-price",
     "Algorithm 3.1": "alg-3-two-level",
     "Algorithm 5.1": "alg-5-newton",
     "Algorithm 7.1": "alg-7-smo",
     "Exercise 5.8": "ex-5-bias-newton",
-    "Exercise 7.7": "ex-7-short",
-    "Lemma 7.2": "thm-7-pair",
+    "Exercise 7.5": "ex-7-short",
+    "Lemma 7.1": "thm-7-pair",
     "Proposition 5.4": "thm-5-newton",
     "Theorem 5.2": "thm-5-derivatives",
     "Theorem 5.3": "thm-5-dense",
-    "Theorem 7.3": "thm-7-stop",
+    "Theorem J.1": "thm-7-stop",
     "Theorem 9.3": "thm-9-gradient",
 }
 
@@ -86,8 +88,9 @@ def test_a_chapter_prints_each_plain_function(path):
 
 def test_the_library_cites_the_book_by_the_numbers_that_the_reader_sees():
     label_of = {}
-    for page in numbered(*range(11)):
-        chapter, text, counts = int(page.name[:2]), prose(page), Counter()
+    deeper = [ROOT / f"{page}.ipynb" for page in PAGES if "/deeper/" in page]
+    for chapter, page in [*enumerate(numbered(*range(11))), *zip(ascii_uppercase, deeper)]:
+        text, counts = prose(page), Counter()
         for n, label in enumerate(re.findall(r"\$\$ \(([\w-]+)\)", text), 1):
             label_of[f"({chapter}.{n})"] = label
         for kind, label in re.findall(r":::\{(?:prf:)?(\w+)\}.*\n:label: (\S+)", text):
@@ -96,5 +99,6 @@ def test_the_library_cites_the_book_by_the_numbers_that_the_reader_sees():
             label_of[f"{kind.title()} {chapter}.{counts[counter]}"] = label
     source = "\n".join(path.read_text("utf-8") for path in LIBRARY.rglob("*.py"))
     kinds = "Algorithm|Exercise|Lemma|Proposition|Theorem"
-    cited = re.findall(rf"(?<![\w)\]])\(\d+\.\d+\)|(?:{kinds}) \d+\.\d+", source)
+    digits = r"(?:\d+|[A-Z])\.\d+"
+    cited = re.findall(rf"(?<![\w)\]])\({digits}\)|(?:{kinds}) {digits}", source)
     assert {number: label_of.get(number) for number in cited} == CITED

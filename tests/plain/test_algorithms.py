@@ -1,5 +1,7 @@
 """The plain algorithms agree with other libraries, and the estimators agree with them."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -49,6 +51,15 @@ def test_smo_agrees_with_libsvm_on_a_kernel_whose_diagonal_varies(seed):
     K = (1 + X @ X.T / 4) ** 2
     peer = SVC(C=C, kernel="precomputed", tol=1e-8).fit(K, y)
     np.testing.assert_allclose(svm_scores(K, y, C), peer.decision_function(K), atol=2e-3)
+
+
+@seeds
+def test_the_first_order_rule_takes_other_steps_to_the_same_scores(seed):
+    X, y, gamma, C = problem(seed)
+    K = plain.gaussian_kernel(X, X, gamma)
+    first, second = (list(plain.smo(K.__getitem__, K.diagonal(), y, C, 1e-7, s)) for s in (0, 1))
+    assert len(first) != len(second)
+    np.testing.assert_allclose(K @ first[-1][0], K @ second[-1][0], atol=1e-4)
 
 
 def test_smo_solves_two_examples_in_one_step():
@@ -131,6 +142,26 @@ def test_gradient_steps_end_where_newton_does(seed, descend, passes):
     K = plain.gaussian_kernel(X, X, gamma)
     expected, _ = plain.fit_klr(K, y, 0.5, bias=False)
     np.testing.assert_allclose(descend(K, y, 0.5, passes), expected, atol=1e-9)
+
+
+@seeds
+@pytest.mark.parametrize("preconditioned", [False, True])
+def test_conjugate_gradients_end_at_the_solution_within_n_steps(seed, preconditioned):
+    X, y, gamma, C = problem(seed)
+    S = np.diag(np.linspace(1, 9, len(y))) + C * plain.gaussian_kernel(X, X, gamma)
+    scale = S.diagonal() if preconditioned else 1
+    path = list(islice(plain.conjugate_gradients(S.dot, y, lambda e: e / scale), len(y) + 2))
+    assert len(path) <= len(y) + 1
+    np.testing.assert_allclose(path[-1][0], np.linalg.solve(S, y), atol=1e-10)
+    np.testing.assert_allclose(path[3][1], y - S @ path[3][0], atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("c", "divisor", "steps"), [([0, 0, 0], 1, 0), ([1, 1, 1], 1, 2), ([1, 1, 1], [1, 2, 2], 1)]
+)
+def test_conjugate_gradients_take_a_step_for_each_distinct_eigenvalue(c, divisor, steps):
+    path = plain.conjugate_gradients(np.diag([1, 2, 2]).dot, np.array(c), lambda e: e / divisor)
+    assert len(list(islice(path, 5))) == steps + 1
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def divided(cover: Cover, most_rows: int) -> Cover:
 
 
 def _features(sample: TrainingSet) -> tuple[Span, np.ndarray]:
-    """The span of the first rows, and each row's features (7.9) in it, in single precision."""
+    """The span of the first rows, and each row's features (7.11) in it, in single precision."""
     n_rows = len(sample.rows)
     count = min(largest_system(_VECTORS), at_once(_VECTORS, 4 * n_rows), n_rows)
     span = span_of(sample.part(np.arange(count)))

@@ -1,4 +1,4 @@
-"""Figures for the chapter on fast solvers."""
+"""Figures for the chapter on fast solvers, and for their analysis."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from ...kernels import rbf
 from ...plots import band, convergence, decision_regions, probability_map
 from ...plots._style import DASHES, GREY, KLR, SVM, TEAL, TRUTH, WINE, figure
 from .klr import _against_diagonal
@@ -20,6 +21,19 @@ def savings(svm: Any, X: np.ndarray, y: np.ndarray, eigenvalues: np.ndarray) -> 
     right.set(title="Few eigenvalues are large", xlabel="position $j$", ylabel="eigenvalue of $K$")
     right.grid(True)
     return axes
+
+
+def expansion(
+    X: np.ndarray, y: np.ndarray, beta: np.ndarray, b: float, gamma: float, ax: Axes
+) -> Axes:
+    """The classifier with these Gaussian coefficients, with rings on the nonzero ones."""
+    used = np.abs(beta) > 1e-10
+
+    def score(points: np.ndarray) -> np.ndarray:
+        return rbf(points, X[used], gamma=gamma) @ beta[used] + b
+
+    decision_regions(score, X, y, support=used, legend=False, ax=ax)
+    return ax
 
 
 def wishes(wanted: np.ndarray, can_rise: np.ndarray, can_fall: np.ndarray, ax: Axes) -> Axes:
@@ -125,6 +139,7 @@ def landmarks(
     left.plot(*chosen.T, "*", color=TRUTH, markersize=13, markeredgecolor="white")
     _against_diagonal(right, exact, approximate)
     right.set(xlabel="$g$ of exact KLR", ylabel="$g$ with landmarks")
+    right.set_title(f"mean difference {np.abs(approximate - exact).mean():.3f}")
     return axes
 
 

@@ -3,7 +3,7 @@
     likelihood.py     the log loss, its residual r and curvature W, and the best bias
     newton.py         Newton's method in β (chapter 5)
     newton_cg.py      its step by conjugate gradients (chapter 7)
-    preconditioner.py the low-rank preconditioner of that step (chapter 7)
+    preconditioner.py the low-rank preconditioner of that step (J.5)
     first_order.py    gradient descent and SGD in the place of that step
     primal.py         Newton's method in w, for the linear kernel and for landmarks (chapter 7)
     features.py       the features and the sums over rows that ``primal.py`` works on

@@ -167,7 +167,7 @@ def _mode(
 
 
 class _OneStep:
-    """The leave-one-out log loss of (7.8), as a differentiable function of K.
+    """The leave-one-out log loss of (7.9), as a differentiable function of K.
 
     It takes the mode's ``scores`` (N, 1), curvature W (N,), variances v (N,) and counts (N,). A row
     may count as several observations, of which one is left out. Leaving out the share φ of a row

@@ -60,7 +60,7 @@ class Features:
 
 
 class LandmarkFeatures(Features):
-    """``Z = K[:, landmarks] U⁻¹`` (7.9), where ``UᵀU`` is the landmarks' own matrix.
+    """``Z = K[:, landmarks] U⁻¹`` (7.11), where ``UᵀU`` is the landmarks' own matrix.
 
     Then ``|w|² = βᵀKβ`` for ``β = U⁻¹w``. Z is never formed: the kernel values are kept as far as
     memory allows, and recomputed beyond that.

@@ -35,7 +35,7 @@ class GradientDescent:
     def _scaled(
         self, loss: LogLoss, scores: np.ndarray, u: np.ndarray, d: np.ndarray, K_d: np.ndarray
     ) -> Point:
-        """Give d the length that is best for the local quadratic (7.5), at most 1."""
+        """Give d the length that is best for the local quadratic (7.6), at most 1."""
         W, d_bias = loss.curvature(scores), np.zeros(loss.n_columns)
         if self._fit_intercept:
             d_bias = -np.average(K_d, axis=0, weights=W.diagonal.sum(axis=1))

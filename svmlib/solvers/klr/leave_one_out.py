@@ -1,7 +1,7 @@
 """The leave-one-out log loss for two classes, without N fits.
 
 1. One Newton step from the full fit lowers the margin of a left-out row by ``|r| v``, where v is
-   the variance of its score without the row. That is (7.8).
+   the variance of its score without the row. That is (7.9).
 2. One step is enough while W changes little. At a small λ a few rows move far and carry most of
    the loss, and it can be wrong several times over. Those rows are refitted.
 
@@ -68,7 +68,7 @@ class LeaveOneOut:
         covariance = self.covariance(W)
 
         move = np.abs(fit.residual * covariance.held_out)
-        margin = fit.sign * fit.scores - move  # (7.8)
+        margin = fit.sign * fit.scores - move  # (7.9)
         one_step = weight * losses.logistic(margin)
 
         # How much the loss would change if the move were longer by up to a half.

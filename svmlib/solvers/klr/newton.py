@@ -78,7 +78,7 @@ def newton(
 
 
 def duality_gap(times_K: Product, u: np.ndarray) -> float:
-    return abs(float(np.vdot(u, times_K(u)))) / 2  # (7.7)
+    return abs(float(np.vdot(u, times_K(u)))) / 2  # (7.8)
 
 
 class DenseNewton:
@@ -154,7 +154,7 @@ class NewtonSystem:
 
     def solve(self, beta: np.ndarray, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """d (N, k) and d_bias (k,). With several classes, each row of β and u sums to zero."""
-        # (5.8) as −W½ S⁻¹ W^−½ u (7.4), which loses no digits to a subtraction.
+        # (5.8) as −W½ S⁻¹ W^−½ u (7.5), which loses no digits to a subtraction.
         d = self._times_R(-u / self._D)
         if not self._fit_intercept:
             return d, np.zeros(d.shape[1])

@@ -1,7 +1,7 @@
 """``plain.fit_klr``, with each step found by conjugate gradients, so that K is only multiplied.
 
 This is chapter 7's ``newton_cg``, with a bias and several classes. For the step ``d = W½ v``,
-the system (7.4) becomes
+the system (7.5) becomes
 
     S v + W½ 1 d_bias = −W^−½ u,      Σ (β + d) = 0.
 
@@ -107,7 +107,7 @@ class NewtonCG:
             nonlocal direction, K_direction
             direction = W.root(p)
             K_direction = self.times_K(direction)
-            return p + W.root_transposed(K_direction)  # (7.4)
+            return p + W.root_transposed(K_direction)  # (7.5)
 
         def precondition(e: np.ndarray) -> np.ndarray:
             d.bias[:] += project(e)

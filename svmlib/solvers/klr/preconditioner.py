@@ -1,4 +1,4 @@
-"""Chapter 7's preconditioner ``G = I + U Uᵀ``, with a low-rank factor of K for each class.
+"""The book's preconditioner ``G = I + U Uᵀ``, with a low-rank factor of K for each class.
 
 At a small λ, W is nearly zero for a class except along that class's own border. So class c draws
 its pivots there, and gets its own ``K ≈ L[c] L[c]ᵀ``. U is W½ times the block-diagonal matrix of
@@ -49,7 +49,7 @@ class Preconditioner:
         self._spans = [slice(end - L.shape[1], end) for L, end in zip(self._factors, self._ends)]
 
     def inverse(self, W: Curvature) -> Product:
-        """The function that gives ``G⁻¹ e`` by Woodbury's identity (7.14)."""
+        """The function that gives ``G⁻¹ e`` by Woodbury's identity (J.5)."""
         if self._ends[-1] == 0:
             return np.copy
         solve = positive_solver(self._inner_matrix(W))

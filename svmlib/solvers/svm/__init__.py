@@ -4,7 +4,7 @@
 
 The box is ``[0, C]`` for a positive row and ``[-C, 0]`` for a negative one. The gradient of D,
 ``slope = y − Kβ``, is the book's bₙ: the bias that would put row n on its margin. A point is
-optimal when no row that can rise has a larger slope than a row that can fall (7.3).
+optimal when no row that can rise has a larger slope than a row that can fall (7.4).
 
 Start with ``smo``, which is the chapter's algorithm.
 

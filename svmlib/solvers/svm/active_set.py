@@ -72,7 +72,7 @@ def take_steps(
     direction, scratch = np.empty(size), np.empty(size)
     refinements, solved = 0, False
     for step in range(max_steps):
-        # Find the worst violators on both sides (7.3).
+        # Find the worst violators on both sides (7.4).
         top, bottom, rising, falling = -np.inf, np.inf, 0, 0
         for n in range(size):
             if slope[n] > top and beta[n] < high[n]:

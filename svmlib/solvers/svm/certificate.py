@@ -105,7 +105,7 @@ def objective_and_gap(
         margin = y[n] * (K_beta[n] + bias)
         penalty = C[n] * max(1 - margin, 0.0)
         objective += beta[n] * K_beta[n] / 2 + penalty
-        # Primal minus dual, as a sum of terms that are never negative (Theorem 7.3).
+        # Primal minus dual, as a sum of terms that are never negative (Theorem J.1).
         gap += penalty + y[n] * beta[n] * (margin - 1)
     return float(objective), float(gap / abs(objective))
 
@@ -124,7 +124,7 @@ def rounding_floor(beta: np.ndarray, diagonal: np.ndarray) -> float:
 
 
 def tighter_goal(violation: float, gap: float, tol: float) -> float:
-    """The violation to aim for next. The gap falls in proportion to it (Theorem 7.3).
+    """The violation to aim for next. The gap falls in proportion to it (Theorem J.1).
 
     It at least halves, to make progress, and falls at most a hundredfold, not to overshoot.
     """
@@ -146,7 +146,7 @@ class Box(NamedTuple):
         return Box(self.low[rows], self.high[rows])
 
     def violation(self, beta: np.ndarray, slope: np.ndarray) -> float:
-        """How far the KKT conditions are from holding, in units of the score (7.3)."""
+        """How far the KKT conditions are from holding, in units of the score (7.4)."""
         return violation(*self, beta, slope)
 
     def is_free(self, beta: np.ndarray) -> np.ndarray:

@@ -68,7 +68,7 @@ def take_steps(
         if j < 0:
             return step
 
-        # 3. Move tau from β_j to β_i: to the top of the parabola, or to a bound (Lemma 7.2).
+        # 3. Move tau from β_j to β_i: to the top of the parabola, or to a bound (Lemma 7.1).
         room_i, room_j = high[i] - beta[i], beta[j] - low[j]
         curvature = max(diagonal[i] + diagonal[j] - 2.0 * K_i[j], _FLAT)  # the book's q
         tau = min((top - slope[j]) / curvature, min(room_i, room_j))
@@ -110,8 +110,8 @@ def _largest_gain(
     for n in range(len(slope)):
         difference = max(slope_i - slope[n] - cannot_fall[n], 0.0)
         curvature = max(K_ii + diagonal[n] - 2.0 * K_i[n], _FLAT)
-        best = max(best, _key(difference * difference / curvature, n))  # (7.2)
-        n_violators += difference > tol  # (7.3)
+        best = max(best, _key(difference * difference / curvature, n))  # (7.3)
+        n_violators += difference > tol  # (7.4)
     return best & _POSITION if n_violators else -1
 
 

@@ -216,7 +216,7 @@ class _Run:
         """The rows whose error, of at most ``rounding``, could change the violation or the gap.
 
         Any other row is at a bound and on the right side of its margin whatever its error, so it
-        adds exactly nothing to either. The bias lies between the two extremes of (7.3),
+        adds exactly nothing to either. The bias lies between the two extremes of (7.4),
         and they move by at most tol / 2 unless single precision is given up.
         """
         slope, rises, falls = self.slope, self.beta < self.box.high, self.beta > self.box.low
