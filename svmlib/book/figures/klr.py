@@ -13,7 +13,6 @@ from ...plots._style import (
     GREY,
     KLR,
     NEGATIVE,
-    OLIVE,
     PLATT,
     POSITIVE,
     SVM,
@@ -72,15 +71,15 @@ def basis_functions(
 
 def race(panels: Mapping[str, Mapping[str, Any]], budget: float) -> np.ndarray:
     """Each solver's excess objective against work, one panel for each problem."""
-    axes = figure(2, height=3.9, sharey=True)
+    axes = figure(2, height=3.5, sharey=True)
     for ax, (title, curves) in zip(axes, panels.items()):
-        convergence(curves, colors=(GREY, WINE, TEAL, OLIVE, KLR), ax=ax)
+        convergence(curves, colors=(GREY, TEAL, WINE, KLR), ax=ax)
         ax.set(title=title, xlabel="work (products with $K$)", xlim=(0, budget), ylim=(5e-11, 1))
         ax.set_xticks(np.arange(4) * budget / 4)  # a label at the end would touch the next panel
         ax.label_outer()
         if legend := ax.get_legend():
             legend.remove()
-    axes[0].figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    axes[0].figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return axes
 
 
@@ -119,7 +118,7 @@ def tangents(slopes: Sequence[float], heights: Sequence[float] | np.ndarray) -> 
         ax.plot(margins, line, color=TRUTH, linestyle=dashes, linewidth=1.2, label=f"$a={slope}$")
         touch = np.log((1 - slope) / slope)
         ax.plot(touch, height - slope * touch, "o", color=TRUTH)
-    ax.set(xlabel="margin $u$", ylabel="loss", xlim=(-4, 4), ylim=(-0.5, 4))
+    ax.set(xlabel="margin $ys$", ylabel="loss", xlim=(-4, 4), ylim=(-0.5, 4))
     ax.legend()
     return ax
 

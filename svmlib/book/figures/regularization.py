@@ -103,15 +103,3 @@ def class_means(X: np.ndarray, labellings: np.ndarray) -> np.ndarray:
     bars.set_title("squared distance")
     bars.legend(loc="upper right")
     return axes
-
-
-def supporting_lines(*, ax: Axes) -> Axes:
-    """Draw the hinge and some of the lines that touch it from below at its kink."""
-    losses(["hinge"], limits=(-1, 3), ax=ax)
-    ends = np.array([-1.0, 3.0])
-    for slope, dashes in zip((-0.75, -0.5, -0.25), ("--", "-.", ":")):
-        label = f"slope ${slope}$"
-        ax.plot(ends, slope * (ends - 1), dashes, color=GREY, linewidth=1.3, label=label)
-    ax.plot(1, 0, "o", color=TRUTH)
-    ax.legend(loc="upper right")
-    return ax

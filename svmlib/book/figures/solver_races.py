@@ -1,11 +1,10 @@
 """Drawings for the page on solver races."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
 
-from ...plots import GREY, KLR, TRUTH, figure
+from ...plots import GREY, TRUTH, figure
 from ...plots._style import WINE
 
 
@@ -21,18 +20,3 @@ def parabola_steps(step_sizes: Sequence[float]) -> np.ndarray:
         ax.set(title=rf"$\tau = {tau:g}$", xlabel="$v$", xticks=[-1, 0, 1])
     axes[0].set_ylabel("objective")
     return axes
-
-
-def steps_to_zero(
-    function: Callable[[np.ndarray], np.ndarray], path: np.ndarray, *, ax: Axes
-) -> Axes:
-    """Draw ``function``, and each step of ``path`` as a line from the curve to the axis."""
-    line = np.linspace(path.min(), path.max() + np.ptp(path) / 2, 101)
-    ax.axhline(0, color=GREY, linewidth=0.8)
-    ax.plot(line, function(line), color=KLR, label=r"$\delta(\beta)$")
-    heights = np.column_stack([np.zeros(len(path)), function(path)])
-    ax.plot(np.repeat(path, 2), heights.ravel(), "--", color=WINE, linewidth=1.3, label="steps")
-    ax.plot(path, function(path), "o", color=WINE)
-    ax.set(xlabel=r"coefficient $\beta$", ylabel=r"$\delta$")
-    ax.legend(loc="lower right")
-    return ax

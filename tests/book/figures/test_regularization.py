@@ -18,13 +18,6 @@ def test_discs_surround_the_points():
     assert_allclose([(*c.center, c.radius) for c in circles], np.c_[X, [0.7] * 3])
 
 
-def test_supporting_lines_touch_the_kink_and_stay_below_the_hinge():
-    lines = draw.supporting_lines(ax=figure()).lines[1:-1]
-    margins = np.linspace(-1, 3, 9)
-    gaps = [np.maximum(1 - margins, 0) - np.interp(margins, *line.get_data()) for line in lines]
-    assert_allclose(np.min(gaps, axis=1), [0, 0, 0], atol=1e-12)
-
-
 def test_class_means_are_joined_and_their_squared_distances_averaged():
     rectangle = np.array([[2.0, 1.0], [2.0, -1.0], [-2.0, 1.0], [-2.0, -1.0]])
     labellings = np.array([[1, 1, -1, -1], [1, -1, 1, -1], [1, -1, -1, 1]])
