@@ -1,12 +1,9 @@
 """Drawings for the chapter on probabilities with guarantees."""
 
-from collections.abc import Mapping
-
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...plots import GREY, KLR, NEGATIVE, POSITIVE, TRUTH
-from ...plots._style import DASHES, escaped
+from ...plots import GREY, KLR, NEGATIVE, POSITIVE
 
 
 def ranking_curves(
@@ -38,20 +35,4 @@ def venn_abers_band(
         ax.plot(own, np.full(len(own), height), marker, color=color, markersize=4, alpha=0.6)
     ax.set(xlabel="score $s$", ylabel="probability", xlim=(grid[0], grid[-1]), ylim=(-0.13, 1.13))
     ax.legend(loc="center right")
-    return ax
-
-
-def coverage_by_class(
-    coverages: Mapping[str, np.ndarray], target: float, *, title: str, ax: Axes
-) -> Axes:
-    """Draw a histogram of coverage over the splits for each class, the negative one first."""
-    edges = np.linspace(0, 1, 51)
-    for (name, values), color, dashes in zip(coverages.items(), (NEGATIVE, POSITIVE), DASHES):
-        shares = np.histogram(values, edges)[0] / len(values)
-        ax.stairs(shares, edges, color=color, alpha=0.25, fill=True)
-        ax.stairs(shares, edges, color=color, linestyle=dashes, linewidth=1.6, label=escaped(name))
-    ax.axvline(target, color=TRUTH, linestyle=":", linewidth=1.2)
-    lowest = min(target, *(np.min(values) for values in coverages.values()))
-    ax.set(xlabel="coverage", ylabel="share of splits", title=title, xlim=(lowest - 0.05, 1.01))
-    ax.legend(loc="upper left")
     return ax

@@ -79,8 +79,8 @@ def score_histogram(scores: np.ndarray, y: np.ndarray, *, title: str, ax: Axes) 
     return ax
 
 
-def posterior_by_score(scores: np.ndarray, posterior: np.ndarray, *, title: str, ax: Axes) -> Axes:
+def posterior_by_score(scores: np.ndarray, posterior: np.ndarray, *, ax: Axes) -> Axes:
     """Draw a dot for each point: its true posterior against its score."""
     ax.scatter(scores, posterior, s=5, color=TRUTH, alpha=0.35, linewidths=0)
-    ax.set(xlabel="score $s$", ylabel=r"true posterior $\eta$", title=title)
+    ax.set(xlabel="score $s$", ylabel=r"true posterior $\eta$")
     return ax

@@ -20,13 +20,3 @@ def test_the_band_has_positives_above_it_and_negatives_below():
     np.testing.assert_allclose(np.c_[lower.get_ydata(), upper.get_ydata()], intervals)
     assert list(positives.get_xdata()) == [0.5] and min(positives.get_ydata()) > 1
     assert list(negatives.get_xdata()) == [-1, 0.2] and max(negatives.get_ydata()) < 0
-
-
-def test_every_split_is_counted_even_at_full_coverage():
-    coverages = {"ham": np.ones(4), "spam": np.array([0.31, 0.31, 0.31, 0.91])}
-    ax = draw.coverage_by_class(coverages, 0.95, title="", ax=Figure().subplots())
-    ham, spam = (patch.get_data().values for patch in ax.patches if not patch.get_fill())
-    assert ham[-1] == 1
-    assert list(spam[spam > 0]) == [0.75, 0.25]
-    assert ax.get_xlim()[0] < 0.31
-    assert list(ax.lines[0].get_xdata()) == [0.95, 0.95]

@@ -52,5 +52,5 @@ def test_the_histogram_keeps_a_pile_at_the_margin_in_one_bar(ax):
 
 
 def test_the_posterior_is_drawn_against_the_score(ax):
-    draw.posterior_by_score(np.array([-1.0, 2.0]), np.array([0.2, 0.9]), title="SVM", ax=ax)
+    draw.posterior_by_score(np.array([-1.0, 2.0]), np.array([0.2, 0.9]), ax=ax)
     assert ax.collections[0].get_offsets().tolist() == [[-1, 0.2], [2, 0.9]]
