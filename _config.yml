@@ -2,7 +2,7 @@ title: From Margins to Probabilities
 author: the svmlib authors
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", _ext, build, dist, "*.egg-info", benchmarks, svmlib, tests, notebooks, notebooks-zh]
+exclude_patterns: [".*", _ext, build, dist, "*.egg-info", benchmarks, svmlib, tests, "notebooks*"]
 
 execute:
   execute_notebooks: force

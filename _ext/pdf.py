@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
+from contents import chapter_numbers
 from docutils import nodes
-from numbering import chapter_numbers
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.transforms.post_transforms import SphinxPostTransform
@@ -43,7 +43,7 @@ class ShapeForPrint(SphinxPostTransform):
     def number_chapters(self) -> None:
         parts = self.env.get_doctree(self.config.root_doc).findall(addnodes.toctree)
         part_opened_by = {part["includefiles"][0]: part["caption"] for part in parts}
-        numbers = chapter_numbers(self.env)
+        numbers = chapter_numbers(self.env.toc_secnumbers)
         for page in self.document.findall(addnodes.start_of_file):
             docname = page["docname"]
             # sphinx-proof knows a chapter by this name, and drops its numbers without it.

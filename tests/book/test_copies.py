@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from fnmatch import fnmatch
 from functools import cache
 
 import nbformat
@@ -135,9 +136,9 @@ def test_the_projects_tools_pass_over_the_copies(project):
     pytest.importorskip("ruff")
     ignored = (ROOT / ".gitignore").read_text("utf-8").split()
     unbuilt = yaml.safe_load((ROOT / "_config.yml").read_text("utf-8"))["exclude_patterns"]
-    for folder in FOLDERS.values():
-        top = folder.relative_to(ROOT).parts[0]
-        assert f"{top}/" in ignored and top in unbuilt and top != "_build"
+    for top in {"notebooks-old", *(f.relative_to(ROOT).parts[0] for f in FOLDERS.values())}:
+        assert any(fnmatch(f"/{top}/", pattern) for pattern in ignored)
+        assert any(fnmatch(top, pattern) for pattern in unbuilt)
         (project / top).mkdir(exist_ok=True)
         (project / top / "test_mine.py").write_text("def test_mine(): pass")
     for tool in (["ruff", "check", "--show-files"], ["pytest", "--collect-only", "."]):
