@@ -15,6 +15,7 @@ from markup import is_notebook
 from sphinx.application import Sphinx
 
 MARK = "slide_type:"
+MOST_LINES = 8
 
 
 def mark_cells(app: Sphinx, docname: str, source: list[str]) -> None:
@@ -39,10 +40,12 @@ def fold_answers(article: Tag) -> None:
         box.select(".admonition-title")[0].name = "summary"
 
 
-def drop_drawing_code(article: Tag) -> None:
-    """A figure needs the whole slide, or its labels are too small."""
-    for code in article.select(".cell:has(img) > .cell_input"):
-        code.decompose()
+def trim_code(article: Tag) -> None:
+    """Show the output alone where a figure needs the room, or the code is too long for a slide."""
+    for cell in article.select(".cell:has(.cell_output)"):
+        for code in cell.select(".cell_input"):
+            if cell.img or len(code.get_text().strip().splitlines()) > MOST_LINES:
+                code.decompose()
 
 
 def cut(article: Tag) -> list[str]:
@@ -82,7 +85,7 @@ def write_slides(app: Sphinx, error: Exception | None) -> None:
         if app.env.metadata[docname].get("has_slides"):
             article = built_article(app, docname)
             fold_answers(article)
-            drop_drawing_code(article)
+            trim_code(article)
             page = app.builder.templates.render_string(
                 (STATIC / "slides.html").read_text(encoding="utf-8"),
                 {

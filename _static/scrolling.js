@@ -18,7 +18,7 @@ addEventListener("DOMContentLoaded", () => {
   }
 
   function measure(box) {
-    const formula = box.matches("mjx-container") && box.querySelector("mjx-math");
+    const formula = box.matches("mjx-container, .math") && box.querySelector("mjx-math");
     const widthOf = (selector) => {
       return Math.max(0, ...[...box.querySelectorAll(selector)].map((part) => part.offsetWidth));
     };
@@ -35,8 +35,8 @@ addEventListener("DOMContentLoaded", () => {
   }
 
   function mark({ box, scrolls, more, height, groups, names, ems }) {
-    // Measured again only if it has really changed, or rounding would make the formula tremble.
-    if (ems && Math.abs(ems - box.style.getPropertyValue("--ems")) > 0.15) {
+    // A short formula always fits. Rounding must not count as a change, or it would tremble.
+    if (ems > 8 && Math.abs(ems - box.style.getPropertyValue("--ems")) > 0.15) {
       box.style.setProperty("--ems", ems);
     }
     if (!scrolls && !box.matches(".scrolls")) return;

@@ -10,10 +10,10 @@ import pytest
 import yaml
 from editions import labels
 from passages import digest, read_translations, translated_pages
-from proofreading import differences, mistranslations
+from proofreading import differences, faults, mistranslations, wrong_terms
 from traditional import to_traditional
 
-from tests.book.pages import CHAPTERS, LECTURE, ROOT, cells, each, numbered, prose
+from tests.book.pages import CHAPTERS, LECTURE, ROOT, code, each, numbered, prose
 
 ENGLISH = """## Cost
 
@@ -80,6 +80,55 @@ def test_a_slip_is_found(right, wrong, kind):
 
 
 @pytest.mark.parametrize(
+    ("formula", "english", "chinese"),
+    [
+        (r"\min_a f \quad\text{%s}\quad a > 0", "subject to", "满足"),
+        (r"\begin{cases} 1 & \mbox{%s} a > 0 \end{cases}", "if ", "若 "),
+        (r"\underbrace{\mathrm{err}}_{\text{%s}}", "Uncertainty", "不确定性"),
+        (r"\overbrace{a + \mathbf{w}}^\text{%s}", "penalty", "惩罚项"),
+        (r"\sum_{\text{%s}} a", "positives", "正例"),
+        (r"a \textrm{%s}", " by Platt scaling", " 由 Platt 缩放"),
+    ],
+)
+def test_words_in_a_formula_must_be_translated(formula, english, chinese):
+    source = f"${formula % english}$"
+    assert faults(source, f"${formula % chinese}$") == []
+    for unfinished in (english, f"{chinese} and so on"):
+        (found,) = faults(source, f"${formula % unfinished}$")
+        assert found.startswith("translate")
+
+
+@pytest.mark.parametrize(
+    ("formula", "changed"),
+    [
+        (r"$\mathrm{err}_{\text{log}}'$", r"$\mathrm{err}_{\text{对数}}'$"),
+        (r"$E_\text{in}$", r"$E_\text{out}$"),
+        (r"$\widehat{\mathrm{err}}_{\text{hinge}}$", r"$\widehat{\mathrm{err}}_{\text{合页}}$"),
+        (r"$\lambda_{\text{best}}$", r"$\lambda_{\text{最优}}$"),
+        (r"$\text{ECE}$", r"$\text{误差}$"),
+        (r"$a \text{ 2 }$", r"$a \text{ 3 }$"),
+    ],
+)
+def test_names_and_numbers_in_a_formula_stay(formula, changed):
+    assert faults(formula, formula) == []
+    (found,) = faults(formula, changed)
+    assert found.startswith("formulas")
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [("有效的核函数", "合法的核函数"), ("逻辑回归", "Logistic 回归")],
+)
+def test_a_wrong_term_is_found(wrong, right):
+    assert faults("It.", f"这是{right}。") == []
+    assert faults("It.", f"这是{wrong}。") == [f"write {right} for {wrong}"]
+
+
+def test_the_sites_labels_use_the_same_terms():
+    assert wrong_terms(" ".join(labels("zh-Hans").values())) == []
+
+
+@pytest.mark.parametrize(
     ("simplified", "traditional"),
     [
         ("支持向量机的后验概率", "支撐向量機的事後機率"),
@@ -87,7 +136,11 @@ def test_a_slip_is_found(right, wrong, kind):
         ("用 Logistic 回归估计“几率”", "用羅吉斯迴歸估計「勝算」"),
         ("$Z$ 的第 $n$ 行是列向量", "$Z$ 的第 $n$ 列是行向量"),
         ("一行代码", "一行程式碼"),
-        (r"`数据` $\text{数据}$ [数据](数据.md)", r"`数据` $\text{数据}$ [資料](数据.md)"),
+        (r"`数据` $\text{数据}$ [数据](数据.md)", r"`数据` $\text{資料}$ [資料](数据.md)"),
+        (
+            r"$$a \quad\text{满足 } \underbrace{b}_{\text{方差}}$$",
+            r"$$a \quad\text{滿足 } \underbrace{b}_{\text{變異數}}$$",
+        ),
     ],
 )
 def test_the_traditional_text_uses_taiwans_terms(simplified, traditional):
@@ -112,7 +165,8 @@ def project(tmp_path):
     """A copy with one translated chapter, and a way to run the commands in it."""
     (chapter,) = numbered(4)
     shutil.copytree(ROOT / "_ext", tmp_path / "_ext")
-    for file in (chapter, translated_pages()[chapter], *ROOT.glob("translations/*.txt")):
+    tables = [*ROOT.glob("translations/*.txt"), *ROOT.glob("_*.yml")]
+    for file in (chapter, translated_pages()[chapter], *tables):
         copy = tmp_path / file.relative_to(ROOT)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(file, copy)
@@ -140,9 +194,9 @@ def test_a_changed_passage_is_shown_in_english_and_named(project, tmp_path):
 
     run("notebooks", "zh-Hans").check_returncode()
     text = prose(tmp_path / "notebooks-zh" / "zh-Hans" / "chapters" / chapter.name)
-    assert changed.source in text
-    assert translations[old] not in text
-    assert translations[digest(kept.source)] in text
+    captions = [changed.source, translations[old], translations[digest(kept.source)]]
+    unnumbered = [caption.split("**", 2)[2].strip() for caption in captions]
+    assert [caption in text for caption in unnumbered] == [True, False, True]
 
 
 def test_a_readers_notebook_has_the_english_code_and_is_never_overwritten(project, tmp_path):
@@ -150,7 +204,7 @@ def test_a_readers_notebook_has_the_english_code_and_is_never_overwritten(projec
     copy = tmp_path / "notebooks-zh" / "zh-Hant" / "chapters" / chapter.name
     run("notebooks", "zh-Hant").check_returncode()
     assert "羅吉斯迴歸" in prose(copy)
-    assert [c.source for c in cells(copy, "code")] == [c.source for c in cells(chapter, "code")]
+    assert code(copy) == code(chapter)
 
     copy.write_text("my work")
     run("notebooks", "zh-Hant").check_returncode()

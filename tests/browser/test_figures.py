@@ -17,9 +17,10 @@ FAULTS = """async () => {
         await copy.decode();
         const [before, after] = [figure, copy].map(image => image.getBoundingClientRect());
         const colour = element => getComputedStyle(element).backgroundColor;
+        const aspect = figure.naturalWidth / figure.naturalHeight;
         const checks = {
             larger: after.width > 1.2 * before.width && after.height > 1.2 * before.height,
-            shape: Math.abs(after.height - after.width * copy.naturalHeight / copy.naturalWidth) < 2,
+            shape: Math.abs(after.height - after.width / aspect) < 2,
             reachable: after.left >= 0 && after.top >= 0,
             theme: colour(dialog) === colour(document.body),
         };
