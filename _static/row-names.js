@@ -16,9 +16,13 @@ const markRowNames = (() => {
 
   // The lines that a cut at column i divides into a name and values. The rest are remarks.
   function rowsAt(lines, i) {
-    // After the longest name there may be one space only, where the others' gaps end.
-    const gapEnds = lines.some((line) => partsAt(line, i) && /^ {2,3}\S/.test(line.slice(i - 1)));
-    const divides = (line) => gapEnds || partsAt(line, i) || !line.slice(0, i).trim();
+    // After the longest name there may be one space only. Its value lines up with the others.
+    const others = lines.filter((line) => partsAt(line, i) && /^ {2,3}\S/.test(line.slice(i - 1)));
+    const linesUp = (line) => {
+      if (hasGap(line) || startsValue(line.slice(i))) return others.length > 0;
+      return others.some((other) => other[i + 1] === line[i + 1]);
+    };
+    const divides = (line) => partsAt(line, i) || linesUp(line) || !line.slice(0, i).trim();
     return lines.filter((line) => line[i] === " " && divides(line));
   }
 

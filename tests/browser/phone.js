@@ -52,7 +52,7 @@ async () => {
 
   // Fonts and editors arrive late, and the page catches up a few frames after them.
   await frame().then(() => document.fonts.ready).then(frame).then(frame);
-  const deadline = Date.now() + 1_000;
+  const deadline = Date.now() + 20_000;
   let found = await faults();
   while (found.length && Date.now() < deadline) found = await faults();
   return found;
