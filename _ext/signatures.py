@@ -28,10 +28,10 @@ def tidy_signature(
     signature: str | None,
     returns: str | None,
 ) -> tuple[str | None, str | None]:
-    """Drop private arguments, and write a colour by its name, or a palette as dots."""
+    """Drop private arguments. Write a colour by its name, and a palette or a function as dots."""
     if signature:
         signature = re.sub(r", _\w+(?=[,)])", "", signature)
-        signature = re.sub(r"\(('#\w{6}',? ?){2,}\)", "...", signature)
+        signature = re.sub(r"\(('#\w{6}',? ?){2,}\)|<function <?\w+>?>", "...", signature)
         for colour in filter(str.isupper, plots.__all__):
             signature = signature.replace(repr(getattr(plots, colour)), colour)
     return signature, returns

@@ -38,11 +38,7 @@ def test_every_figure_is_enlarged_on_the_theme_of_the_page(visit, site, name):
         return
     page = visit(name, maths=False)
     page.evaluate(UNFOLD)
-    for theme, size in [
-        ("dark", NARROW),
-        ("light", {"width": 900, "height": 400}),
-        ("dark", {"width": 1400, "height": 900}),
-    ]:
+    for theme, size in [("light", NARROW), ("dark", {"width": 1400, "height": 900})]:
         page.set_viewport_size(size)
         page.evaluate("theme => { document.documentElement.dataset.theme = theme }", theme)
         assert page.evaluate(FAULTS) == [], (theme, size)

@@ -10,8 +10,8 @@ OPTIONS = [cell.metadata.get("slideshow", {}) for cell in cells(LECTURE)]
 KINDS = [options.get("slide_type") for options in OPTIONS]
 COUNT = KINDS.count("slide") + sum(len(options.get("breaks", [])) for options in OPTIONS)
 
-# Steps through the slides. For each: whether all of it is on screen, its smallest type, and by how
-# much its figure is enlarged. A formula counts with the size of its main line.
+# Steps through the slides. For each: whether all of it is on screen, its smallest type, and how
+# large its figure's 10.5 pt labels are. A formula counts with the size of its main line.
 MEASURE = """() => [...document.querySelectorAll(".slide")].map(slide => {
     slide.querySelectorAll("details").forEach(answer => answer.open = true);
     dispatchEvent(new Event("resize"));
@@ -26,7 +26,7 @@ MEASURE = """() => [...document.querySelectorAll(".slide")].map(slide => {
         image.width / image.naturalWidth, image.height / image.naturalHeight)));  // 150 dpi
     const shown = slide.matches(".current");
     document.getElementById("next").click();
-    return {fits: shown && fits, size, label: zoom * 10.5 * 100 / 72};  // tick labels have 10.5 pt
+    return {fits: shown && fits, size: Math.round(size), label: zoom * 10.5 * 100 / 72};
 })"""
 
 
