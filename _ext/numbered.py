@@ -21,6 +21,7 @@ MARKUP = re.compile(
     r"|\$\$\s*(?P<formula>(?s:.+?))\s*\$\$(?: \((?P<label>[\w-]+)\))?",
     re.MULTILINE,
 )
+LAST_PARAGRAPH = re.compile(r"(?:\A|(?<=\n\n))(?:\S.*\n)+\n*\Z")
 
 
 @dataclass
@@ -33,15 +34,22 @@ class Piece:
 
 
 def split(markdown: str) -> Iterator[str]:
-    """Cut before each heading, box and display formula that is not inside a box or a list."""
-    start = depth = 0
+    """Cut before each heading, box and display formula that is not inside a box or a list.
+
+    A formula keeps the paragraph that leads to it.
+    """
+    start = depth = prose = 0
     for found in MARKUP.finditer(markdown):
         at = found.start()
         opens = found["heading"] or found["box"] or found["formula"]
         if opens and depth == 0 and markdown[at] != " " and markdown.endswith("\n", 0, at):
+            if found["formula"] and (lead := LAST_PARAGRAPH.search(markdown, prose, at)):
+                at = lead.start()
             yield markdown[start:at]
             start = at
         depth += bool(found["box"]) - bool(found["end"])
+        if opens or found["end"] or found["code"]:
+            prose = found.end()
     yield markdown[start:]
 
 

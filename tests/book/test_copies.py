@@ -176,7 +176,7 @@ def test_every_link_of_every_copy_names_a_place_that_jupyterlab_finds(edition):
                 assert place.isascii() and f'<a id="{place}"></a>' in copies[target][""], link[0]
             elif place:
                 cell = copies[target][place.removeprefix("cell-id=")]
-                assert cell.startswith(("#", ":::", "$$", "**")), link[0]
+                assert re.match(r"#|:::|\*\*|(.+\n)*\n?\$\$", cell), link[0]
         assert len(re.findall(r"\.(?:md|ipynb)#", text)) >= len(
             re.findall(r"\.(?:md|ipynb)#", prose(page))
         ), f"{page} links to the top of a page in place of a section"
@@ -197,7 +197,7 @@ def test_a_copy_has_the_books_code_and_folds_every_solutions_output(edition):
 
 def test_references_of_every_form_lead_to_their_targets():
     one = "# One\n\n## A\n\n```python\n# not a heading\n```\n\n"
-    one += "$$\na\n$$\n\n## B = C\n\n$$\nb\n$$ (eq-b)"
+    one += "$$\na\n$$\n\n## B = C\n\nText.\n\nSo\n\n$$\nb\n$$ (eq-b)"
     figure = nbformat.v4.new_code_cell(metadata={"mystnb": {"figure": {"name": "fig-f"}}})
     caption = new_markdown_cell("**Figure.** F.", metadata={"tags": ["caption"]})
     two = "# Two\n\n{eq}`eq-b`, {numref}`fig-f`, {numref}`plot %s <fig-f>`, [b](%s#B-=-C)"
@@ -210,10 +210,10 @@ def test_references_of_every_form_lead_to_their_targets():
     opening = {cell.id: " ".join(cell.source.split()) for cell in copies[first]}
     links = re.findall(r"\[(.*?)\]\(.*?#cell-id=(.*?)\)", copies[second][0].source)
     assert [(words, opening[name]) for words, name in links] == [
-        ("(1.1)", r"$$ \begin{equation*} b \tag{1.1} \end{equation*} $$ (eq-b)"),
+        ("(1.1)", r"So $$ \begin{equation*} b \tag{1.1} \end{equation*} $$ (eq-b)"),
         ("Figure 1.1", "**Figure 1.1** F."),
         ("plot 1.1", "**Figure 1.1** F."),
-        ("b", "## 1.2. B = C"),
+        ("b", "## 1.2. B = C Text."),
     ]
 
 
