@@ -117,11 +117,15 @@ def test_names_and_numbers_in_a_formula_stay(formula, changed):
 
 @pytest.mark.parametrize(
     ("wrong", "right"),
-    [("有效的核函数", "合法的核函数"), ("逻辑回归", "Logistic 回归")],
+    [("有效的核函数", "合法的核函数"), ("松弛量", "松弛变量"), ("训练分数", "训练样本的得分")],
 )
 def test_a_wrong_term_is_found(wrong, right):
     assert faults("It.", f"这是{right}。") == []
     assert faults("It.", f"这是{wrong}。") == [f"write {right} for {wrong}"]
+
+
+def test_a_longer_phrase_may_hold_a_wrong_term():
+    assert wrong_terms("布里尔分数，以及一部分数据") == []
 
 
 def test_the_sites_labels_use_the_same_terms():
