@@ -140,6 +140,7 @@ def test_the_sites_labels_use_the_same_terms():
         ("用 Logistic 回归估计“几率”", "用羅吉斯迴歸估計「勝算」"),
         ("$Z$ 的第 $n$ 行是列向量", "$Z$ 的第 $n$ 列是行向量"),
         ("一行代码", "一行程式碼"),
+        ("导数组成的数组", "導數組成的陣列"),
         (r"`数据` $\text{数据}$ [数据](数据.md)", r"`数据` $\text{資料}$ [資料](数据.md)"),
         (
             r"$$a \quad\text{满足 } \underbrace{b}_{\text{方差}}$$",
