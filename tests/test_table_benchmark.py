@@ -1,5 +1,7 @@
 """The table suite's runner, and the summary of its results."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,11 +15,27 @@ def test_the_summary_by_hand():
     losses = {"auto": (0.1, 0.8), "lightgbm": (0.4, 0.8), "catboost": (0.2, 0.4)}
     rows = [(t, name, pair[t], 10 * pair[t]) for name, pair in losses.items() for t in (0, 1)]
     found = suite.summary(pd.DataFrame(rows, columns=suite.COLUMNS)).loc["auto"]
-    assert found.tolist() == pytest.approx([0.5, 0.625, 1, 1.25, 2, 1, 2, 0.5])
+    assert found.tolist() == pytest.approx([0.5, 0.625, 1, 1.25, 1, 2, 1, 2, 0.5])
 
 
-def test_the_stored_results_are_complete():
-    assert suite.ratios(suite.results()).notna().all(axis=None)
+@pytest.mark.parametrize("file", [None, suite.FRESH], ids=["design", "fresh"])
+def test_the_stored_results_are_complete(file):
+    ratios = suite.ratios(suite.results(file))
+    assert ratios.notna().all(axis=None)
+    assert {"auto", "klr", *suite.PEERS} <= set(ratios)
+
+
+def test_no_fresh_table_guided_the_design():
+    fresh = set(suite.results(suite.FRESH).table)
+    assert set(suite.FIRST_SIX) < fresh
+    assert fresh.isdisjoint(suite.results().table)
+
+
+def test_the_manual_gives_the_stored_loss_of_each_fresh_table():
+    manual = (Path(__file__).parents[1] / "docs" / "performance.md").read_text(encoding="utf-8")
+    loss = suite.results(suite.FRESH).pivot(index="table", columns="method", values="log_loss")
+    for name, row in loss[["auto", "klr", *suite.PEERS]].iterrows():
+        assert f"| {name} | {' | '.join(f'{value:.3f}' for value in row)} |" in manual
 
 
 def test_a_run_keeps_earlier_results(tmp_path):

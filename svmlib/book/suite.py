@@ -5,24 +5,26 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-__all__ = ["FRESH", "ratios", "results", "summary"]
+__all__ = ["FIRST_SIX", "FRESH", "ratios", "results", "summary"]
 
 COLUMNS = ["table", "method", "log_loss", "cpu_seconds"]
 PEERS = ["lightgbm", "catboost"]
 _STORED = Path(__file__).with_name("table_suite.csv")
 FRESH = _STORED.with_name("table_suite_fresh.csv")
-"""The file of results on nine tables that did not guide the design, for ``results``.
+"""The file of results on twelve real tables that did not guide the design, for ``results``.
 
 :meta hide-value:
 """
+FIRST_SIX = ["a1a", "cancer", "diabetes", "heart_scale", "svmguide1", "svmguide3"]
+"""The tables of ``FRESH`` that were run first. The other six were chosen as a second test."""
 
 
 def results(file: Path | None = None) -> pd.DataFrame:
     """A row for each table and method, with the test log loss and the CPU seconds.
 
     "auto" is ``AutoKernelClassifier``, and "klr" is KLR with one tuned width. A method with a
-    hyphen in its name is "auto" with one part changed. In the main file, the rows of "catboost"
-    and "klr" were measured on another machine, the latter with svmlib 0.1.0, so they have no time.
+    hyphen in its name is "auto" with one part changed. The default file has the 17 tables that
+    guided the design. Its rows of "catboost" and "klr" come from other runs, so they have no time.
     """
     return pd.read_csv(file or _STORED, dtype={"table": str})[COLUMNS]
 
@@ -43,6 +45,7 @@ def summary(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         columns
         | {
+            "mean over the better": _geometric_mean(ratios(frame)),
             "tables": ratios(frame).count(),
             "wins": (ratios(frame) < 1).sum(),
             "worst": ratios(frame).max(),
