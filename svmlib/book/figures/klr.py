@@ -142,15 +142,17 @@ def process(
     line: np.ndarray,
     x: np.ndarray,
     y: np.ndarray,
-    draws: np.ndarray,
     mode: np.ndarray,
-    deviation: np.ndarray,
+    *,
+    prior: np.ndarray,
+    posterior: np.ndarray,
 ) -> np.ndarray:
-    """Scores drawn from a prior (one a column), and the posterior's mode and spread, through θ."""
+    """Scores drawn from a prior and from its posterior (one a column), and the mode, through θ."""
     left, right = axes = figure(2, height=3.0, sharey=True)
-    left.plot(line, theta(draws), linewidth=1.3)
+    left.plot(line, theta(prior), color=GREY, linewidth=0.7)
     left.set(title="before the data", xlabel="$x$", ylabel=r"$\theta(s(x))$")
-    _probability_band(right, line, mode, deviation)
+    right.plot(line, theta(posterior), color=GREY, linewidth=0.7)
+    right.plot(line, theta(mode), color=KLR, linewidth=2.5)
     _examples(right, x, y, (y + 1) / 2)
     right.set(title="after the data", xlabel="$x$")
     return axes
@@ -170,12 +172,6 @@ def _against_diagonal(ax: Axes, across: np.ndarray, up: np.ndarray) -> None:
     ax.plot([0, 1], [0, 1], color=TRUTH, linestyle="--", linewidth=1)
     ax.scatter(across, up, s=9, color=KLR, alpha=0.5, linewidths=0)
     ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
-
-
-def _probability_band(ax: Axes, line: np.ndarray, mean: np.ndarray, deviation: np.ndarray) -> None:
-    low, high = theta(mean - 2 * deviation), theta(mean + 2 * deviation)
-    ax.fill_between(line, low, high, color=KLR, alpha=0.17, linewidth=0)
-    ax.plot(line, theta(mean), color=KLR)
 
 
 def _examples(ax: Axes, x: np.ndarray, y: np.ndarray, height: np.ndarray, size: int = 40) -> None:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from ...losses import theta
 from ...plots import GREY, KLR, TRUTH, figure
 from ...plots._style import name_rows
-from .klr import Posterior, _examples, _probability_band, maps
+from .klr import Posterior, _examples, maps
 
 
 def slices(models: Mapping[str, Any], X: np.ndarray, y: np.ndarray, eta: Posterior) -> np.ndarray:
@@ -26,7 +27,10 @@ def posterior_band(
     ax: Axes, line: np.ndarray, mean: np.ndarray, variance: np.ndarray, x: np.ndarray, y: np.ndarray
 ) -> Axes:
     """The mean score and two standard deviations on each side, through θ, over the examples."""
-    _probability_band(ax, line.ravel(), mean, np.sqrt(variance))
+    reach = 2 * np.sqrt(variance)
+    low, high = theta(mean - reach), theta(mean + reach)
+    ax.fill_between(line.ravel(), low, high, color=KLR, alpha=0.17, linewidth=0)
+    ax.plot(line.ravel(), theta(mean), color=KLR)
     _examples(ax, x.ravel(), y, (y + 1) / 2)
     ax.set(xlabel="$x$", ylabel="probability")
     return ax
@@ -45,13 +49,10 @@ def suite_ratios(ratios: pd.DataFrame) -> Axes:
     """A row for each table, the best first, from the columns "auto" and "klr" of the ratios."""
     ordered = ratios.sort_values("auto")
     rows = np.arange(len(ordered))
-    ax = figure(height=1.2 + 0.24 * len(rows))
+    ax = figure(height=1.2 + 0.2 * len(rows))
     ax.plot(ordered["auto"], rows, "o", color=KLR, label="learned kernel", zorder=3)
     ax.plot(ordered["klr"], rows, "x", color=GREY, label="one width")
     ax.axvline(1, color=TRUTH, linewidth=1)
-    ax.set_xscale("log")
-    ax.set_xticks([0.5, 0.7, 1, 1.4, 2], ["0.5", "0.7", "1", "1.4", "2"])
-    ax.minorticks_off()
     name_rows(ax, ordered.index)
     ax.set_xlabel("log loss ÷ that of the better library")
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)

@@ -64,10 +64,11 @@ def test_certificate_shows_the_difference_of_primal_and_dual():
     assert_allclose(right.lines[0].get_ydata(), [1.7, 0.2, 0.01])
 
 
-def test_process_band_is_two_deviations_through_theta():
-    _, right = draw.process(LINE, X_1D, Y_1D, LINE[:, None], np.zeros(9), np.full(9, 0.5))
-    heights = right.collections[0].get_paths()[0].vertices[:, 1]
-    assert_allclose([heights.min(), heights.max()], expit([-1, 1]))
+def test_process_puts_the_prior_left_and_the_posterior_with_its_mode_right():
+    draws = LINE[:, None]
+    left, right = draw.process(LINE, X_1D, Y_1D, 3 * LINE, prior=draws, posterior=2 * draws)
+    heights = [line.get_ydata() for line in (*left.lines, *right.lines)]
+    assert_allclose(heights, expit(np.outer([1, 2, 3], LINE)))
 
 
 def test_contest_gives_each_model_its_own_column_of_results():
