@@ -25,7 +25,6 @@ def smo(
     y: np.ndarray,
     C: float,
     tol: float = 1e-3,
-    second_order: bool = True,
 ) -> Iterator[tuple[np.ndarray, float, float]]:
     """Yield beta, the bias and the violation, at the start and after each step."""
     assert set(y) == {-1, 1}, "y must hold both labels, -1 and +1"
@@ -39,8 +38,7 @@ def smo(
         if not violation > tol:
             return
         q = np.maximum(diagonal[i] + diagonal - 2 * row(i), 1e-12)
-        merit = difference / np.sqrt(q) if second_order else difference  # (7.3)
-        j = best(merit, can_fall)
+        j = best(difference / np.sqrt(q), can_fall)  # (7.3)
         tau = min(difference[j] / q[j], up[i], down[j])
         beta[[i, j]] += tau, -tau
         b_n -= tau * (row(i) - row(j))

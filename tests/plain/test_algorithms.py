@@ -1,6 +1,6 @@
 """The plain algorithms agree with other libraries, and the estimators agree with them."""
 
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import pytest
@@ -54,12 +54,18 @@ def test_smo_agrees_with_libsvm_on_a_kernel_whose_diagonal_varies(seed):
 
 
 @seeds
-def test_the_first_order_rule_takes_other_steps_to_the_same_scores(seed):
+def test_smo_pairs_an_example_with_the_partner_that_promises_the_most(seed):
     X, y, gamma, C = problem(seed)
     K = plain.gaussian_kernel(X, X, gamma)
-    first, second = (list(plain.smo(K.__getitem__, K.diagonal(), y, C, 1e-7, s)) for s in (0, 1))
-    assert len(first) != len(second)
-    np.testing.assert_allclose(K @ first[-1][0], K @ second[-1][0], atol=1e-4)
+    for (beta, *_), (after, *_) in pairwise(plain.smo(K.__getitem__, K.diagonal(), y, C)):
+        i, j = np.argmax(after - beta), np.argmin(after - beta)
+        slope = y - K @ beta
+        can_fall = np.where(y > 0, beta, beta + C) > 1e-10
+        gain = {
+            n: (slope[i] - slope[n]) ** 2 / max(2 - 2 * K[i, n], 1e-12)
+            for n in np.flatnonzero(can_fall & (slope < slope[i]))
+        }
+        assert gain[j] == pytest.approx(max(gain.values()))
 
 
 def test_smo_solves_two_examples_in_one_step():
