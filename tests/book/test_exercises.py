@@ -96,7 +96,7 @@ def test_two_exercises_check_themselves(path):
     assert len({name for cell in starters(path) for name in checks(cell)}) >= 2
 
 
-@each(numbered(1, 2, 3, 4, 5, 10))
+@each(numbered(1, 2, 3, 4, 5, 6, 7, 9, 10))
 def test_has_six_exercises_and_three_quick_questions(path):
     assert prose(path).count("{exercise}") >= 6
     assert prose(path).count(":class: question dropdown") >= 3

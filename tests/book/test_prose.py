@@ -6,9 +6,12 @@ from pathlib import Path
 from tests.book.pages import CHAPTERS, LECTURE, NOTEBOOKS, cells, count_words, each, numbered, prose
 
 MAIN_PATH = numbered(0, 1, 2, 3, 4, 5)
-WORD_LIMITS = (
-    {LECTURE: 2500} | dict.fromkeys(MAIN_PATH, 2800) | dict.fromkeys(numbered(9, 10), 3500)
-)
+WORD_LIMITS = {
+    LECTURE: 2500,
+    **dict.fromkeys(MAIN_PATH, 2800),
+    **dict.fromkeys(numbered(7), 2999),
+    **dict.fromkeys(numbered(6, 9, 10), 3500),
+}
 
 # What not to write, and the usual term. Words with an innocent everyday sense are left out.
 COINED = {
@@ -52,6 +55,10 @@ def test_is_within_its_word_limit(path):
 
 def test_the_main_path_is_within_its_word_limit():
     assert sum(map(words_before_exercises, MAIN_PATH)) <= 15_000
+
+
+def test_the_book_is_within_its_word_limit():
+    assert sum(map(words_before_exercises, NOTEBOOKS)) <= 44_000
 
 
 @each(NOTEBOOKS)

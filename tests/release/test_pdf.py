@@ -23,6 +23,10 @@ def squeeze(text):
     return re.sub(r"\s", "", text)
 
 
+def test_the_book_is_within_its_page_limit(text):
+    assert 0 < text.count("\f") <= 416
+
+
 def test_every_proof_and_solution_is_printed(text):
     assert text.count("Proof.") >= PROSE.count("{prf:proof}") > 0
     solutions = set(re.findall(r"\{solution\} (\S+)", PROSE))
