@@ -54,6 +54,8 @@ def cut(article: Tag) -> list[str]:
     A cell with ``"breaks": [2]`` goes on to a new slide after its second block.
     """
     for section in article.select("section:has(> :is(h1, h2, h3))"):
+        # A translated section opens with a second anchor, which is no block of its own.
+        section.select(":scope > :is(h1, h2, h3)")[0].extend(section.select(":scope > span:empty"))
         section.unwrap()
     slides: list[list[str]] = [[]]
     kind, heading, blocks = "slide", "", 0

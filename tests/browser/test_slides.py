@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.book.pages import LECTURE, bundles, cells
+from tests.browser.built import parse
 
 SLIDES = "chapters/lecture-slides"
 OPTIONS = [cell.metadata.get("slideshow", {}) for cell in cells(LECTURE)]
@@ -54,6 +55,14 @@ def test_every_slide_fits_in_legible_type(visit, folder):
         assert [
             (n, m) for n, m in measured if not m["fits"] or m["size"] < text or m["label"] < label
         ] == []
+
+
+def test_a_translation_is_cut_into_the_same_slides(site, edition):
+    def blocks(folder):
+        slides = parse(folder / f"{SLIDES}.html").select(".slide > div")
+        return [[block.name for block in slide.find_all(recursive=False)] for slide in slides]
+
+    assert blocks(site / edition) == blocks(site)
 
 
 def test_space_turns_the_page_whatever_was_used_last(visit):
