@@ -39,6 +39,7 @@ class ShapeForPrint(SphinxPostTransform):
         self.colour_boxes()
         self.fit_wide_tables()
         self.mark_traditional_chinese()
+        self.compact_glossary()
         self.straighten_quotes()
 
     def number_chapters(self) -> None:
@@ -118,6 +119,12 @@ class ShapeForPrint(SphinxPostTransform):
             if tag.astext() == '<span lang="zh-Hant">':
                 text = tag.next_node(descend=False, siblings=True)
                 tag.parent.replace(text, [latex(r"\traditional{"), text, latex("}")])
+
+    def compact_glossary(self) -> None:
+        for page in self.document.findall(addnodes.start_of_file):
+            if page["docname"] == "chapters/glossary":
+                page.next_node(nodes.section).insert(1, latex(r"\begin{entries}"))
+                page.append(latex(r"\end{entries}"))
 
     def straighten_quotes(self) -> None:
         """A default such as 'rbf' is code, but Sphinx sets it as text, with two closing quotes."""
