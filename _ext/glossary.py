@@ -22,6 +22,7 @@ def all_names() -> dict[str, list[str]]:
     return {
         heading[1]: [
             heading[2],
+            *re.findall(r'<a id="(.+?)">', entry)[1:],  # the older anchors are older names
             *re.findall(r"\*(.+?)\*", re.sub(r"\$.+?\$", "", entry)),
             *(name for names in chinese_names(entry).values() for name in names),
         ]
@@ -35,7 +36,7 @@ def with_names(translation: str, english: str, script: str) -> str:
     heading, translated = HEADING.match(english), HEADING.match(translation)
     if not heading or not translated or translation == english:
         return translation
-    line = f'<span lang="en">{heading[2]}</span>'
+    line = f'<span lang="en">{heading[2]}</span>'.replace("'", "’")
     if synonyms := [name for name in chinese_names(english)[script] if name != translated[2]]:
         line += f" · {'、'.join(synonyms)}"
     return f"{translated[0]}\n\n{line}{translation[translated.end() :]}"

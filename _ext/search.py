@@ -1,9 +1,10 @@
-"""Index the site by section, for static/search.js.
+"""Index the site by section, for the scripts in static/search/.
 
 Sphinx's own index knows only pages and whole words, and Chinese has no spaces between words.
 """
 
 import json
+import posixpath
 import re
 import shutil
 from collections.abc import Iterator
@@ -12,64 +13,97 @@ from typing import Any
 
 from articles import STATIC, built_article
 from bs4 import Tag
+from glossary import all_names
 from markup import is_notebook
+from opencc import OpenCC
+from passages import read_table
 from sphinx.application import Sphinx
 
 # What a result can land on. Each begins with its title.
 PLACES = "section:has(> :is(h1, h2, h3)), dl.py:has(> dt[id]), div.exercise, div.solution"
-FORMULA = "\ufffc"  # stands for an inline formula, so that TeX is neither matched nor cut in two
+FORMULA = "\ufffc"  # stands for a formula, so that TeX is neither matched nor cut in two
+GLOSSARY = "chapters/glossary"
+WORD_TABLES = ("taiwan-terms.txt", "preferred-terms.txt")
+SCRIPTS = ("index.js", "words.js", "query.js", "ranking.js", "results.js")
 
 
 def passage(tag: Tag) -> dict[str, Any]:
     formulas = []
-    for formula in tag.select("span.math"):
-        formulas.append(formula.get_text())
-        formula.replace_with(FORMULA)
+    for formula in tag.select(".math"):
+        formulas.append(formula.get_text().strip()[2:-2])  # without \( \) or \[ \]
+        formula.replace_with(FORMULA if formula.name == "span" else f" {FORMULA} ")
     # In Chinese, the end of a source line may fall inside a word.
     text = re.sub(r"(?<=[一-鿿])\n(?=[一-鿿])", "", tag.get_text())
     return {"text": " ".join(text.split()), "formulas": formulas}
 
 
-def places(article: Tag, docname: str) -> Iterator[dict[str, Any]]:
-    for unwanted in article.select("div.math, .cell_output, script, style"):
+def places(app: Sphinx, docname: str) -> Iterator[dict[str, Any]]:
+    article = built_article(app, docname)
+    for unwanted in article.select(".eqno, .cell_output, script, style"):
         unwanted.decompose()
     page = article.select("h1")[0].get_text()
+    chapter = is_notebook(app.env, docname) and "/deeper/" not in docname
     for place in reversed(article.select(PLACES)):  # inner ones first, so that no text is in two
         place.extract()
         title = place.select("h1, h2, h3, dt, .admonition-title")[0].extract()
         anchor = place.get("id") or title["id"]
-        for parameters in title.select(".sig-param, .sig-paren, .property"):
-            parameters.decompose()
+        if place.name == "dl":
+            kind, title.string = "api", str(anchor)
+        elif place.name == "div":
+            kind = "exercise"
+        else:
+            kind = "chapter" if chapter else "other"
         code = " ".join(block.extract().get_text() for block in place.select("pre"))
-        heading = passage(title)
-        heading["text"] = heading["text"].rstrip(", ")
+        unshown = sorted(set(re.findall(r"[A-Za-z]\w{2,}", code)))
+        # A page opens with its reading time, and an entry of the glossary with its names.
+        opening = place.select_one("p")
+        if opening and (opening.select("span[lang]") or title.name == "h1" and opening.strong):
+            unshown.append(opening.extract().get_text())
         yield {
             "address": f"{docname}.html#{anchor}",
             "page": page,
-            "title": heading,
+            "kind": kind,
+            "title": passage(title),
             "body": passage(place),
-            "names": " ".join(sorted(set(re.findall(r"[A-Za-z]\w{2,}", code)))),
+            "unshown": " ".join(unshown),
         }
+
+
+def glossary_terms(app: Sphinx) -> Iterator[dict[str, Any]]:
+    """Each term's names, its entry, and the section that the entry's last link says teaches it."""
+    article = built_article(app, GLOSSARY)
+    for anchor, names in all_names().items():
+        (entry,) = article.select(f'section[id="{anchor}"], section:has(> span[id="{anchor}"])')
+        link = entry.select("a.internal")[-1]["href"]
+        section = posixpath.normpath(f"{posixpath.dirname(GLOSSARY)}/{link}")
+        yield {"names": names, "entry": f"{GLOSSARY}.html#{entry['id']}", "section": section}
+
+
+def simplified_forms() -> dict[str, str]:
+    characters = [chr(code) for code in range(0x4E00, 0xA000)]
+    simplified = OpenCC("t2s").convert(" ".join(characters)).split()
+    return {old: new for old, new in zip(characters, simplified, strict=True) if old != new}
 
 
 def write_index(app: Sphinx, error: Exception | None) -> None:
     if app.builder.format != "html" or error:
         return
-    index = [
-        place | {"teaches": is_notebook(app.env, docname)}
-        for docname in sorted(app.env.found_docs)
-        for place in places(built_article(app, docname), docname)
-    ]
-    static = Path(app.outdir, "_static")
+    index = {
+        "places": [place for name in sorted(app.env.found_docs) for place in places(app, name)],
+        "terms": list(glossary_terms(app)),
+        "synonyms": [pair for name in WORD_TABLES for pair in read_table(name).items()],
+        "simplified": simplified_forms(),
+    }
+    folder = Path(app.outdir, "_static", "search")
+    shutil.copytree(STATIC / "search", folder, dirs_exist_ok=True)
     # A script, because a page that is opened from the disk may not fetch JSON.
-    script = f"const PLACES = {json.dumps(index, ensure_ascii=False)};"
-    (static / "places.js").write_text(script, encoding="utf-8")
-    shutil.copy(STATIC / "search.js", static)
+    script = f"const INDEX = {json.dumps(index, ensure_ascii=False, separators=(',', ':'))};"
+    (folder / "index.js").write_text(script, encoding="utf-8")
 
 
 def add_scripts(app: Sphinx, pagename: str, *context: Any) -> None:
     if pagename == "search":
-        for script in (app.config.mathjax_path, "places.js", "search.js"):
+        for script in (app.config.mathjax_path, *(f"search/{name}" for name in SCRIPTS)):
             app.add_js_file(script, loading_method="defer")
 
 

@@ -101,3 +101,31 @@ def test_the_lecture_links_to_chinese_slides(visit, edition):
     expect(page.locator("html")).to_have_attribute("lang", edition)
     expect(page.locator(".slide.current h1")).to_contain_text(HAN)
     expect(page.locator("#next")).to_have_attribute("aria-label", HAN)
+
+
+def test_every_link_to_a_term_lands_on_its_chinese_definition(site, edition):
+    english, chinese = (parse(at / "chapters" / "glossary.html") for at in (site, site / edition))
+    linked = {
+        link["href"].partition("#")[2]
+        for name in PAGES
+        for link in parse(site / edition / f"{name}.html").select('a[href*="glossary.html#"]')
+    }
+    entries = {entry["id"]: entry for entry in english.select("article section:has(> h3)")}
+    assert linked and linked <= {tag["id"] for tag in english.select("article [id]")}
+    for anchor, source in entries.items():
+        entry = chinese.find("section", id=anchor)
+        names, definition = entry.select("p")
+        theirs = source.select_one(f'[lang="{edition}"]').text[2:].split("、")
+        assert entry.h3.text.rstrip("#") == theirs[0]
+        assert names.select_one('[lang="en"]').text == source.h3.text.rstrip("#")
+        assert [name for name in theirs[1:] if name not in names.text] == []
+        assert HAN.search(definition.text.rpartition("。见" if edition == "zh-Hans" else "。見")[0])
+
+
+def test_a_reader_follows_a_term_to_its_definition(visit, edition):
+    page = visit(f"{edition}/{CHAPTER}")
+    page.locator('article a[href$="glossary.html#span"]').first.click()
+    entry = page.locator("section:target")
+    expect(entry.locator("h3")).to_contain_text(HAN)
+    page.evaluate("async () => { await window.MathJax?.startup?.promise }")
+    expect(entry.get_by_text("Span", exact=True)).to_be_in_viewport()

@@ -1,0 +1,80 @@
+// Finds the places that answer a query, best first, and patterns for the words to show in them.
+const findPlaces = (() => {
+  const MOST_RESULTS = 40;
+  const MOST_TOKENS = 60;
+  const FOR_TITLE = { chapter: 8, other: 6, api: 4, exercise: 6 };
+  const places = INDEX.places.map((place) => ({
+    place,
+    title: Words.line(place.title.text),
+    text: Words.line(`${place.title.text} ${place.body.text} ${place.unshown}`),
+  }));
+  const placeAt = new Map(INDEX.places.map((place) => [place.address, place]));
+  const count = (line, regex) => line.match(regex)?.length ?? 0;
+  const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
+  const taught = (place, parts) => parts.filter(({ term }) => term?.section === place.address).length;
+
+  function score({ place, title, text, counts }, parts, phrase) {
+    // A synonym counts a little less than what was typed.
+    const inTitle = parts.map(({ typed, any }) => (count(title, typed) ? 1 : count(title, any) && 0.8));
+    const matched = parts.flatMap(({ any }) => title.match(any) ?? []).join("");
+    const covered = Math.min(matched.length / title.replace(/ \d+\b/g, "").length, 1);
+    const opensPage = place.page === place.title.text;
+    const forTitle =
+      FOR_TITLE[place.kind] * (sum(inTitle) / parts.length) ** 2 + (opensPage ? 6 : 3) * covered;
+    const forTeaching = (counts.every(Boolean) ? 8 : 2) * taught(place, parts);
+    const forParts = (sum(counts.map(Math.log1p)) + forTeaching) / parts.length;
+    const forText = forParts + Math.log1p(count(text, phrase)) + 4 * count(title, phrase);
+    return (place.kind === "exercise" ? 0.4 : 1) * (forTitle + forText);
+  }
+
+  // The places that have at least this share of the parts. The section that teaches one of them
+  // need not have the others, as long as the book does.
+  function matching(parts, phrase, share) {
+    const counted = places.map((at) => ({ ...at, counts: parts.map(({ any }) => count(at.text, any)) }));
+    const inBook = parts.filter((_, index) => counted.some(({ counts }) => counts[index])).length;
+    return counted
+      .map((at) => ({ ...at, has: taught(at.place, parts) ? inBook : at.counts.filter(Boolean).length }))
+      .filter(({ has }) => has >= share * parts.length)
+      .map((at) => ({ ...at, score: score(at, parts, phrase) }))
+      .sort((a, b) => b.has - a.has || b.score - a.score)
+      .map(({ place }) => place);
+  }
+
+  // The entries of a name that is written as code, such as PlattSVM, predict_proba or fit().
+  function reference(query) {
+    const asCode = (word) => /[a-z][A-Z]|\w_|\w\.\w|\w\(\)/.test(word);
+    const name = query.match(/\w(?:[\w.]*\w)?(?:\(\))?/g)?.find(asCode)?.replace("()", "");
+    const named = (fold) =>
+      INDEX.places.filter(({ address }) =>
+        fold(address.replace(/.*#(?:module-)?/, ".")).endsWith(fold(`.${name}`)),
+      );
+    // The index has each page from its end, and the reference starts with what most readers use.
+    return name ? [...named((text) => text.toLowerCase()), ...named(String)].reverse() : [];
+  }
+
+  function answer(query, tokens, share) {
+    const parts = Query.parts(tokens).map((part) => ({
+      ...part,
+      typed: Words.pattern([part.key]),
+      any: Words.pattern(part.keys),
+    }));
+    const term = Query.term(parts);
+    const first = term ? [term.section, term.entry].map((address) => placeAt.get(address)) : [];
+    const phrase = Words.pattern([tokens.map(({ stem }) => stem).join("")]);
+    const found = new Set([...reference(query), ...first, ...matching(parts, phrase, share)]);
+    const keys = [...parts.flatMap((part) => part.keys), ...(term?.names.map(Words.key) ?? [])];
+    const marked = Words.pattern(keys.sort((a, b) => b.length - a.length));
+    return found.size ? { places: [...found].slice(0, MOST_RESULTS), phrase, marked } : null;
+  }
+
+  return (typed) => {
+    const query = typed.normalize("NFKC");
+    const tokens = Words.tokens(query).slice(0, MOST_TOKENS);
+    if (!tokens.length) return null;
+    return (
+      answer(query, tokens, 1) ??
+      answer(query, tokens.map(Query.corrected), 1) ??
+      answer(query, tokens, 0.6)
+    );
+  };
+})();
