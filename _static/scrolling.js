@@ -2,7 +2,8 @@
 // reach of the keyboard. Formulas, editors and their outputs arrive late, so it keeps watching.
 
 addEventListener("DOMContentLoaded", () => {
-  const BOXES = `dialog.enlarged, .bd-article :is(pre, span.math, div.math mjx-container,
+  const BOXES = `dialog.enlarged, #search-results .math,
+    .bd-article :is(pre, span.math, div.math mjx-container,
     .pst-scrollable-table-container, .output.text_html, .cm-scroller)`;
   const watched = new WeakSet();
   const sizes = new ResizeObserver(schedule);
