@@ -47,10 +47,10 @@ def add_script(app: Sphinx, pagename: str, module: str, style: str) -> None:
 
 def pack_svmlib(file: Path) -> None:
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
-        # Named, because a reader's own table may lie beside them.
-        data = [ROOT / "svmlib" / "datasets" / name for name in ("spambase.csv.gz", "SPAMBASE.md")]
-        for source in [*sorted((ROOT / "svmlib").rglob("*.py")), *data]:
-            archive.write(source, source.relative_to(ROOT))
+        # The data are named, because a reader's own table may lie beside them.
+        for pattern in ("**/*.py", "datasets/spambase.csv.gz", "datasets/SPAMBASE.md"):
+            for source in sorted((ROOT / "svmlib").glob(pattern)):
+                archive.write(source, source.relative_to(ROOT))
 
 
 def copy_files(app: Sphinx, error: Exception | None) -> None:

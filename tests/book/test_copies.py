@@ -175,6 +175,7 @@ def test_every_link_of_every_copy_names_a_place_that_jupyterlab_finds(edition):
             if place and target.suffix == ".md":
                 assert place.isascii() and f'<a id="{place}"></a>' in copies[target][""], link[0]
             elif place:
+                assert re.fullmatch(r"cell-id=[A-Za-z0-9_-]+", place), link[0]
                 cell = copies[target][place.removeprefix("cell-id=")]
                 assert re.match(r"#|:::|\*\*|(.+\n)*\n?\$\$", cell), link[0]
         assert len(re.findall(r"\.(?:md|ipynb)#", text)) >= len(
