@@ -90,7 +90,7 @@ def write_index(app: Sphinx, error: Exception | None) -> None:
         return
     index = {
         "places": [place for name in sorted(app.env.found_docs) for place in places(app, name)],
-        "terms": list(glossary_terms(app)),
+        "terms": list(glossary_terms(app)) if GLOSSARY in app.env.found_docs else [],
         "synonyms": [pair for name in WORD_TABLES for pair in read_table(name).items()],
         "simplified": simplified_forms(),
     }

@@ -23,7 +23,7 @@ PAGE = "# Notebook\n\nSee [a term](../terms.md#01-loss)."
     ],
 )
 def test_the_site_and_its_downloads_follow_the_setting(tmp_path, repository, link):
-    for folder in ("_ext", "_static"):
+    for folder in ("_ext", "_static", "translations"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     shutil.copy(ROOT / "_config.yml", tmp_path)
     (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: terms\nchapters: [file: part/page]")
