@@ -72,6 +72,7 @@ addEventListener("DOMContentLoaded", () => {
     if (!cell.textContent.trim()) cell.closest("table").classList.add("grouped");
   }
   new MutationObserver(schedule).observe(document.body, { childList: true, subtree: true });
+  document.fonts.addEventListener("loadingdone", schedule); // a stand-in's letters may stick out
   addEventListener("scroll", followScroll, true);
   update();
 });
