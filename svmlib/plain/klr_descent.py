@@ -21,7 +21,7 @@ def descend_klr(K: np.ndarray, y: np.ndarray, lam: float, steps: int) -> np.ndar
 
 
 def sgd_klr(K: np.ndarray, y: np.ndarray, lam: float, passes: int) -> np.ndarray:
-    """Minimize the objective of KLR by SGD. A pass takes each example once, in a random order."""
+    """KLR by SGD. A pass takes each example once, in a random order."""
     assert set(y) <= {-1, 1}, "the labels must be -1 and +1"
     tau = 1 / (2 * lam + K.diagonal().max() / 4)
     beta, rng = np.zeros(len(y)), np.random.default_rng(0)
