@@ -50,7 +50,7 @@ const KEYS = {
   ArrowRight: next,
   ArrowDown: next,
   PageDown: next,
-  " ": next,
+  " ": () => show(current + 1), // the other keys first show a question's answer
   ArrowLeft: previous,
   ArrowUp: previous,
   PageUp: previous,

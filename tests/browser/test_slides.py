@@ -75,7 +75,7 @@ def test_space_turns_the_page_whatever_was_used_last(visit):
     asking = page.locator(".slide").evaluate_all(
         "all => all.flatMap((slide, i) => slide.querySelector('summary') ? i + 1 : [])"
     )
-    for clicks, number in enumerate(asking, start=1):  # the answer ends up open, or closed again
+    for clicks, number in enumerate(asking):  # the answer is unseen, open, or closed again
         page.evaluate("number => { location.hash = number }", number)
         expect(counter).to_have_text(f"{number} / {COUNT}")
         for _ in range(clicks):
@@ -96,7 +96,7 @@ def test_keys_turn_the_slides_and_show_an_answer_first(visit):
         page.keyboard.press("Space")
     answer = page.locator(".current details > p").first
     expect(answer).to_be_hidden()
-    page.keyboard.press("Space")
+    page.keyboard.press("ArrowRight")
     expect(answer).to_be_visible()
 
 
