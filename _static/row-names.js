@@ -64,6 +64,7 @@ const markRowNames = (() => {
     if (!width) return [line];
     const name = Object.assign(document.createElement("span"), { className: "row-name" });
     name.textContent = line.slice(0, width);
+    name.classList.toggle("has-values", line.length > width);
     return [name, line.slice(width)];
   }
 

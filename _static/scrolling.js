@@ -64,7 +64,9 @@ addEventListener("DOMContentLoaded", () => {
   }
 
   function followScroll({ target }) {
-    if (target.matches?.(".scrolls")) target.classList.toggle("more", hasMore(target));
+    if (!target.matches?.(".scrolls")) return;
+    target.classList.toggle("more", hasMore(target));
+    target.classList.toggle("scrolled", target.scrollLeft > 0);
   }
 
   // A first column with empty cells names groups of rows, and the second names the rows.

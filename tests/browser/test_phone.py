@@ -1,5 +1,7 @@
 """Reading on a phone. test_pages.py and test_chinese.py check what scrolls on every page."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -43,6 +45,20 @@ def test_the_names_of_a_printed_table_are_found_and_its_text_is_kept(visit):
         expect(output.locator(".row-name")).to_have_text([name.strip() for name in names])
         assert output.text_content() == text
     assert page.evaluate(PHONE_FAULTS) == []
+
+
+@in_chromium
+def test_a_line_parts_the_names_from_values_that_have_slid_under_them(visit):
+    """Without it, the rest of 0.161 reads as 161."""
+    page = visit("chapters/references", phone=True)
+    page.evaluate(PRINT, f"title\nPlatt{VALUES * 2}\nKLR  {VALUES * 2}\n")
+    output = page.locator("pre.printed.scrolls")
+    names = output.locator(".row-name")
+    line = re.compile("inset")
+    expect(names.last).not_to_have_css("box-shadow", line)
+    output.evaluate("box => box.scrollBy(40, 0)")
+    expect(names.last).to_have_css("box-shadow", line)
+    expect(names.first).not_to_have_css("box-shadow", line)
 
 
 def test_a_data_frame_scrolls_by_keyboard_and_keeps_its_index(visit):
