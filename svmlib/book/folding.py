@@ -27,8 +27,9 @@ def fold_output() -> None:
         parts = [{"text/plain": printed}] if printed else []
         parts += [output.data for output in captured.outputs]
         body = "".join(map(_as_html, parts))
+        style = "cursor: pointer; display: list-item"  # JupyterLab's own style drops the triangle
         # JupyterLab shows the first line of a collapsed output, so the body starts on the second.
-        box = f'<details><summary style="cursor: pointer">Output</summary>\n{body}</details>'
+        box = f'<details><summary style="{style}">Output</summary>\n{body}</details>'
         if parts:
             display({"text/html": box}, raw=True)
 

@@ -293,6 +293,7 @@ def test_run_all_leaves_the_solutions_folded(open_page, lab, folder, site, kind)
     for cell, output in outputs(open_page(path)):
         expect(output).to_be_attached()
         expect(output).to_be_hidden()
+        expect(cell.locator("summary")).to_have_css("display", "list-item")  # with its triangle
         cell.locator("summary").click()
         expect(output).to_be_visible()
 
