@@ -8,6 +8,7 @@ import posixpath
 import re
 import shutil
 from collections.abc import Iterator
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,20 @@ from sphinx.application import Sphinx
 
 # What a result can land on. Each begins with its title.
 PLACES = "section:has(> :is(h1, h2, h3)), dl.py:has(> dt[id]), div.exercise, div.solution"
+# What the book numbers, and where each has its number.
+NUMBERED = {
+    "section": ("section", ":scope > :is(h1, h2, h3):has(.section-number)"),
+    "theorem": ("div.proof:not(.algorithm)", ":scope > .admonition-title:has(.caption-number)"),
+    "algorithm": ("div.algorithm", ":scope > .admonition-title:has(.caption-number)"),
+    "result": ("div.important", ".admonition-title"),
+    "equation": ("div.math", ".eqno"),
+    "figure": ("figure", ".caption-number"),
+    "exercise": ("div.exercise", ".admonition-title"),
+    "solution": ("div.solution", ".admonition-title"),
+}
 FORMULA = "\ufffc"  # stands for a formula, so that TeX is neither matched nor cut in two
 GLOSSARY = "chapters/glossary"
-WORD_TABLES = ("taiwan-terms.txt", "preferred-terms.txt")
+WORD_TABLES = ("taiwan-terms.txt", "preferred-terms.txt", "search-terms.txt")
 SCRIPTS = ("index.js", "words.js", "query.js", "ranking.js", "results.js")
 
 
@@ -69,6 +81,26 @@ def places(app: Sphinx, docname: str) -> Iterator[dict[str, Any]]:
         }
 
 
+def numbered(app: Sphinx, docname: str) -> Iterator[dict[str, Any]]:
+    """What a reader can ask for by its number. Unless it is a place, it brings its own text."""
+    article = built_article(app, docname)
+    for kind, (boxes, titles) in NUMBERED.items():
+        for box in article.select(boxes):
+            title = box.select_one(titles)
+            if not title or not (number := re.search(r"(\d+|[A-Z](?=\.))(\.\d+)*", title.text)):
+                continue
+            anchor = next(tag["id"] for tag in (box, *box.parents) if tag.get("id"))
+            address = f"{docname}.html#{anchor}"
+            found: dict[str, Any] = {"kind": kind, "number": number[0], "address": address}
+            if not box.css.match(PLACES):
+                body = Tag(name="div")
+                body.append(shown := copy(box.figcaption or box))
+                found["page"] = article.select("h1")[0].get_text()
+                found["title"] = passage(shown.select(titles)[0].extract())
+                found["body"] = passage(body)
+            yield found
+
+
 def glossary_terms(app: Sphinx) -> Iterator[dict[str, Any]]:
     """Each term's names, its entry, and the section that the entry's last link says teaches it."""
     article = built_article(app, GLOSSARY)
@@ -88,8 +120,10 @@ def simplified_forms() -> dict[str, str]:
 def write_index(app: Sphinx, error: Exception | None) -> None:
     if app.builder.format != "html" or error:
         return
+    pages = sorted(app.env.found_docs)
     index = {
-        "places": [place for name in sorted(app.env.found_docs) for place in places(app, name)],
+        "places": [place for name in pages for place in places(app, name)],
+        "numbered": [thing for name in pages for thing in numbered(app, name)],
         "terms": list(glossary_terms(app)) if GLOSSARY in app.env.found_docs else [],
         "synonyms": [pair for name in WORD_TABLES for pair in read_table(name).items()],
         "simplified": simplified_forms(),

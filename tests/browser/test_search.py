@@ -11,6 +11,8 @@ from tests.browser.built import BAD_MATHS, parse
 
 HAN = re.compile("[\u4e00-\u9fff]")
 FIRST_RESULTS = "queries => queries.map(query => findPlaces(query)?.places[0].address)"
+CUT_THOUGH_SHORT = """formulas => formulas.filter(({scrollWidth, clientWidth, parentElement}) =>
+    clientWidth + 2 < scrollWidth && scrollWidth < parentElement.clientWidth).length"""
 
 FOLDERS = ["", "zh-Hans/", "zh-Hant/"]
 
@@ -151,12 +153,59 @@ def test_words_that_are_no_term_find_their_page(visit, folder):
         "general representer theorem": "chapters/deeper/general_representer_theorem.html",
         "Schölkopf": "chapters/",
         "scholkopf": "chapters/",
+        "垃圾邮件": "chapters/06_",
+        "垃圾郵件過濾器": "chapters/06_",
+        "多分类": "chapters/09_",
+        "保存模型": "chapters/08_",
+        "Result 5": "chapters/lecture.html#",
+        "結論 1": "chapters/lecture.html#",
+        "第四章": "chapters/04_",
+        "第十章": "chapters/10_",
         "How do I fit on a Dask cluster?": "docs/shipping.html",
     }
     english = ["Why can't the hinge loss estimate probabilities?"]
     chinese = ["为什么合页损失不能估计概率", "為什麼鉸鏈損失不能估計機率？"]
     expected |= dict.fromkeys(chinese if folder else english, "chapters/02_")
     assert misses(visit(f"{folder}search"), expected) == {}
+
+
+@in_chromium
+@each_edition
+def test_a_number_leads_to_what_has_it(visit, site, folder):
+    expected = {}
+    for file in (site / folder / "chapters").glob("0[147]*.html"):
+        for box, label, forms in [
+            ("div.proof:not(.algorithm)", ".caption-number", ["Theorem {}", "lemma {}", "定理{}"]),
+            ("div.algorithm", ".caption-number", ["Algorithm {}", "演算法 {}"]),
+            ("figure", ".caption-number", ["Figure {}", "fig. {}", "圖 {}"]),
+            ("div.math", ".eqno", ["({})", "equation {}", "公式（{}）"]),
+            ("div.exercise", ".caption-number", ["Exercise {}", "ex {}", "習題{}"]),
+            ("div.solution", ".admonition-title", ["solution to exercise {}", "习题 {} 的解答"]),
+            ("section", "h2 > .section-number", ["{}", "section {}", "第{}节"]),
+            ("section", "h1 > .section-number", ["Chapter {}", "第 {} 章"]),
+        ]:
+            for tag in parse(file).select(f"article {box} {label}"):
+                number = re.search(r"\d+(\.\d+)?", tag.text)[0]
+                address = f"chapters/{file.name}#{tag.css.closest(box)['id']}"
+                expected |= {form.format(number): address for form in forms}
+    assert len(expected) > 100
+    page = visit(f"{folder}search")
+    assert misses(page, expected) == {}
+    for query in ("Theorem 4.2", "(4.1)", "Figure 4.2"):
+        expect(show(page, query).locator("li").first).to_contain_text(query.split()[-1])
+
+
+@in_chromium
+def test_a_word_leads_to_a_heading_that_has_it_before_a_term_that_begins_with_it(visit):
+    page = visit("search")
+    for query in ("training", "validation", "feature", "two"):
+        expect(show(page, query).locator("li > a").first).to_contain_text(query, ignore_case=True)
+    for query, letter in {"lambda": "λ", "gamma": "γ"}.items():
+        expect(show(page, query).locator("li > a").first).to_contain_text(letter)
+
+
+def test_no_term_leads_to_a_whole_list_of_exercises(entries):
+    assert [name for name, (_, section) in entries.items() if section.endswith("#exercises")] == []
 
 
 @pytest.mark.parametrize(
@@ -187,6 +236,7 @@ def test_snippets_show_their_formulas_and_fit_a_phone(visit, folder):
         expect(results.locator("mjx-container").first).to_be_visible()
         assert results.locator(BAD_MATHS).count() == 0
         assert not re.search(r"\\|\$|\ufffc", results.inner_text())
+        assert results.locator(".math").evaluate_all(CUT_THOUGH_SHORT) == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 

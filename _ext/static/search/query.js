@@ -38,6 +38,7 @@ const Query = (() => {
 
   const wordsIn = (texts) => new Set(texts.flatMap(Words.tokens).map(({ word }) => word));
   const bookWords = wordsIn(INDEX.places.flatMap((at) => [at.title.text, at.body.text, at.unshown]));
+  const prose = Words.line(INDEX.places.map((at) => `${at.title.text} ${at.body.text}`).join(" "));
   const termWords = wordsIn(INDEX.terms.flatMap((term) => term.names));
 
   // The longest run of tokens at the start that is a name, or else one of the book's words in pieces.
@@ -86,11 +87,14 @@ const Query = (() => {
     if (parts.length > 1 && GENERIC.includes(parts.at(-1).key)) return spelled(parts.slice(0, -1));
   }
 
-  // A term whose name begins with the parts, unless another section teaches such a term too.
+  // A term whose name begins with the parts, unless another section teaches such a term too, or the
+  // book mostly means something else: "Platt" is Platt scaling, but "training" is no training error.
   function begun(parts) {
     const start = Words.pattern([join(parts, "key")]);
+    const uses = (pattern) => prose.match(pattern)?.length ?? 0;
     const terms = INDEX.terms.filter(({ names }) => names.some((n) => !Words.line(n).search(start)));
-    if (terms.every(({ section }) => section === terms[0].section)) return terms[0];
+    if (!terms.length || terms.some(({ section }) => section !== terms[0].section)) return;
+    if (5 * uses(Words.pattern(terms[0].names.map(Words.key))) >= uses(start)) return terms[0];
   }
 
   // An unfinished word of the book, or a term's word with one slip of the keyboard.

@@ -3,6 +3,17 @@ const findPlaces = (() => {
   const MOST_RESULTS = 40;
   const MOST_TOKENS = 60;
   const FOR_TITLE = { chapter: 8, other: 6, api: 4, exercise: 6 };
+  // Theorems, lemmas and the like share one counter, so any of their names will do.
+  const KINDS = {
+    solution: /\b(solution|answer)\b|解 答|答 案/,
+    exercise: /\b(ex|exercise|problem)\b|习 题|练 习/,
+    figure: /\bfig(ure)?\b|图/,
+    equation: /\b(eqn?|equation|formula)\b|式|方 程/,
+    theorem: /\b(thm|theorem|lemma|prop(osition)?|corollary|definition)\b|[定引] 理|命 题|推 论|定 义/,
+    algorithm: /\balg(orithm)?\b|算 法/,
+    result: /\bresult\b|结 论/,
+    section: /\b(ch|chapter|sec|section|appendix)\b|章|节|附 录/,
+  };
   const places = INDEX.places.map((place) => ({
     place,
     title: Words.line(place.title.text),
@@ -10,6 +21,7 @@ const findPlaces = (() => {
   }));
   const placeAt = new Map(INDEX.places.map((place) => [place.address, place]));
   const count = (line, regex) => line.match(regex)?.length ?? 0;
+  const chapterNumber = (numeral) => "零一二三四五六七八九十".indexOf(numeral);
   const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
   const taught = (place, parts) => parts.filter(({ term }) => term?.section === place.address).length;
 
@@ -52,6 +64,19 @@ const findPlaces = (() => {
     return name ? [...named((text) => text.toLowerCase()), ...named(String)].reverse() : [];
   }
 
+  // What has the number in "Theorem 4.2", "eq. (4.1)" or "第 4 章". A kind that is named comes first.
+  function numbered(query) {
+    const [number] = query.match(/(?<![\d.])(?:\d+|\b[a-z](?=\.\d|$))(?:\.\d+)*/i) ?? [""];
+    const words = Words.tokens(query.replace(number, " ")).map(({ word }) => word).join(" ");
+    const said = words || (query.includes("(") ? "eq" : "");
+    const kind = Object.keys(KINDS).find((name) => KINDS[name].test(said));
+    if (!kind && (said || !number.includes("."))) return [];
+    return INDEX.numbered
+      .filter((thing) => thing.number === number.toUpperCase())
+      .sort((a, b) => (b.kind === kind) - (a.kind === kind))
+      .map((thing) => placeAt.get(thing.address) ?? thing);
+  }
+
   function answer(query, tokens, share) {
     const parts = Query.parts(tokens).map((part) => ({
       ...part,
@@ -61,14 +86,14 @@ const findPlaces = (() => {
     const term = Query.term(parts);
     const first = term ? [term.section, term.entry].map((address) => placeAt.get(address)) : [];
     const phrase = Words.pattern([tokens.map(({ stem }) => stem).join("")]);
-    const found = new Set([...reference(query), ...first, ...matching(parts, phrase, share)]);
+    const found = new Set([...numbered(query), ...reference(query), ...first, ...matching(parts, phrase, share)]);
     const keys = [...parts.flatMap((part) => part.keys), ...(term?.names.map(Words.key) ?? [])];
     const marked = Words.pattern(keys.sort((a, b) => b.length - a.length));
     return found.size ? { places: [...found].slice(0, MOST_RESULTS), phrase, marked } : null;
   }
 
   return (typed) => {
-    const query = typed.normalize("NFKC");
+    const query = typed.normalize("NFKC").replace(/(?<=第 ?)[零一二三四五六七八九十](?= ?章)/, chapterNumber);
     const tokens = Words.tokens(query).slice(0, MOST_TOKENS);
     if (!tokens.length) return null;
     return (

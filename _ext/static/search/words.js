@@ -9,15 +9,18 @@ const Words = (() => {
     [/(?<=gram)me/, ""],
   ];
   const SINGULAR = new Map([["biases", "bias"], ["matrices", "matrix"], ["hypotheses", "hypothesis"]]);
-  // The stemmer would take these for "margin", "regular" and "standard".
-  const OWN_STEM = /^(?:marginal|regulariz|standardiz)(?=(?:e[dr]?|ing|ation)?s?$)/;
+  // A keyboard has no λ, and the code says "lambda".
+  const GREEK = { α: "alpha", β: "beta", γ: "gamma", η: "eta", θ: "theta", λ: "lambda", ξ: "xi", σ: "sigma" };
+  // The stemmer would take these for "margin", "regular", "standard" and "valid".
+  const OWN_STEM = /^(?:marginal|regulariz|standardiz|validat)(?=(?:e[dr]?|ing|(?:at)?ion)?s?$)/;
   const stemmer = new Stemmer();
   const known = new Map();
 
   function forms(token) {
     if (!known.has(token)) {
       const bare = token.toLowerCase().replace(/['’‘]s$/, "").normalize("NFKD");
-      const word = bare.replace(/[^\p{L}\p{N}]/gu, "").replace(/./gu, (c) => INDEX.simplified[c] ?? c);
+      const letters = bare.replace(/[^\p{L}\p{N}]/gu, "");
+      const word = letters.replace(/./gu, (c) => INDEX.simplified[c] ?? GREEK[c] ?? c);
       const american = BRITISH.reduce((text, rule) => text.replace(...rule), SINGULAR.get(word) ?? word);
       const stem = american.match(OWN_STEM)?.[0] ?? stemmer.stemWord(american);
       known.set(token, { word, stem });
