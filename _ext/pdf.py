@@ -8,7 +8,7 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.transforms.post_transforms import SphinxPostTransform
-from sphinx_exercise.nodes import solution_node
+from sphinx_exercise.nodes import exercise_latex_number_reference, solution_node
 from sphinx_proof.nodes import proof_node
 
 BOX_COLOURS = {"exercise": "green", "algorithm": "green", "warning": "orange", "question": "grey"}
@@ -36,6 +36,7 @@ class ShapeForPrint(SphinxPostTransform):
         self.number_chapters()
         self.make_preface_a_chapter()
         self.unbox_proofs_and_solutions()
+        self.link_exercises()
         self.colour_boxes()
         self.fit_wide_tables()
         self.mark_traditional_chinese()
@@ -84,6 +85,14 @@ class ShapeForPrint(SphinxPostTransform):
         for solution in list(self.document.findall(solution_node)):
             content = [latex(r"\begin{solution}"), *solution[-1].children, latex(r"\end{solution}")]
             solution.parent.replace(solution, content)
+
+    def link_exercises(self) -> None:
+        """sphinx-exercise gives a reference its LaTeX label only within the exercise's own page."""
+        for reference in list(self.document.findall(addnodes.number_reference)):
+            label = reference.get("refuri", "").partition("#")[2]
+            if label in vars(self.env)["sphinx_exercise_registry"]:
+                link = exercise_latex_number_reference("", reference.astext(), refid=label)
+                reference.parent.replace(reference, link)
 
     def colour_boxes(self) -> None:
         for box in list(self.document.findall(nodes.Element)):

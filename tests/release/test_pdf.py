@@ -43,6 +43,10 @@ def test_theorems_and_figures_are_numbered_by_chapter(text):
     assert "Figure A.1" in labels("Figure")
 
 
+def test_every_cross_reference_has_its_number(text):
+    assert re.findall(r".*\?\?.*", text) == []
+
+
 def test_every_reference_is_printed(text):
     page = prose(ROOT / "chapters" / "references.md")
     authors = re.findall(r"</a>([\w .,-]{12})", page, re.ASCII)
