@@ -35,6 +35,17 @@ def words(file):
     return " ".join(text for text in article.strings if id(text) not in literal)
 
 
+def assert_maths_renders_and_fits_a_phone(page):
+    page.evaluate(UNFOLD)
+    unset = page.locator(BAD_MATHS).evaluate_all("all => all.map(e => e.outerHTML)")
+    assert unset == [], unset
+    page.set_viewport_size(NARROW)
+    faults = page.evaluate(PHONE_FAULTS)
+    assert faults == [], faults
+    width = page.evaluate("document.documentElement.scrollWidth")
+    assert width <= page.viewport_size["width"], f"the page is {width} px wide"
+
+
 def dead_links(file):
     dead = []
     for link in parse(file).select("a[href]"):

@@ -10,11 +10,8 @@ from playwright.sync_api import expect
 
 from tests.book.pages import PAGES, ROOT, code, prose
 from tests.browser.built import (
-    BAD_MATHS,
-    NARROW,
-    PHONE_FAULTS,
     RAW_MARKUP,
-    UNFOLD,
+    assert_maths_renders_and_fits_a_phone,
     dead_links,
     parse,
     words,
@@ -68,12 +65,7 @@ def test_no_markup_or_english_label_is_left(site, edition, translated):
 @each_translated
 @pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 def test_maths_renders_and_the_page_fits_a_phone(visit, edition, translated):
-    page = visit(f"{edition}/{translated}", phone=True)
-    page.evaluate(UNFOLD)
-    assert page.locator(BAD_MATHS).count() == 0
-    page.set_viewport_size(NARROW)
-    assert page.evaluate(PHONE_FAULTS) == []
-    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+    assert_maths_renders_and_fits_a_phone(visit(f"{edition}/{translated}", phone=True))
 
 
 def test_the_download_is_the_chinese_notebook(site, edition):

@@ -11,11 +11,8 @@ from nbformat import reads
 
 from tests.book.pages import PAGES, ROOT, cells, code, has_tag, prose
 from tests.browser.built import (
-    BAD_MATHS,
-    NARROW,
-    PHONE_FAULTS,
     RAW_MARKUP,
-    UNFOLD,
+    assert_maths_renders_and_fits_a_phone,
     dead_links,
     parse,
     words,
@@ -23,12 +20,7 @@ from tests.browser.built import (
 
 
 def test_maths_renders_and_the_page_fits_a_phone(visit, name):
-    page = visit(name, phone=True)
-    page.evaluate(UNFOLD)
-    assert page.locator(BAD_MATHS).evaluate_all("all => all.map(e => e.outerHTML)") == []
-    page.set_viewport_size(NARROW)
-    assert page.evaluate(PHONE_FAULTS) == []
-    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+    assert_maths_renders_and_fits_a_phone(visit(name, phone=True))
 
 
 def test_no_markup_is_left_in_the_prose(site, name):
