@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import yaml
+from contents import settings
 from editions import CHINESE, NAMES, Edition, labels
 from passages import ROOT
 
@@ -17,10 +18,7 @@ SPHINX_LANGUAGES = {"en": "en", "zh-Hans": "zh_CN", "zh-Hant": "zh_TW"}
 
 
 def write_settings(edition: str, folder: Path) -> None:
-    config, toc = (
-        yaml.safe_load((ROOT / name).read_text(encoding="utf-8"))
-        for name in ("_config.yml", "_toc.yml")
-    )
+    config, toc = settings("_config.yml"), settings("_toc.yml")
     config["execute"]["execute_notebooks"] = "off"
     config["sphinx"]["local_extensions"] = {"numbering": str(ROOT / "_ext")}
     sphinx = config["sphinx"]["config"]
@@ -31,10 +29,10 @@ def write_settings(edition: str, folder: Path) -> None:
         )
         texts = [(config, "title"), (config, "author"), (config["html"], "extra_footer")]
         texts += [(sphinx["numfig_format"], "figure"), *((p, "caption") for p in toc["parts"])]
-        for settings, key in texts:
-            settings[key] = labels(edition).get(settings[key], settings[key])
-    for name, settings in (("_config.yml", config), ("_toc.yml", toc)):
-        (folder / name).write_text(yaml.safe_dump(settings), encoding="utf-8")
+        for holder, key in texts:
+            holder[key] = labels(edition).get(holder[key], holder[key])
+    for name, content in (("_config.yml", config), ("_toc.yml", toc)):
+        (folder / name).write_text(yaml.safe_dump(content), encoding="utf-8")
 
 
 def translate_attributes(edition: str) -> None:
